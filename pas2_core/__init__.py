@@ -1,0 +1,1 @@
+"""What every PAS2 process shares. Nothing here imports Celery."""

@@ -1,0 +1,1 @@
+"""The method: paraphrase, respond, judge. Each stage is given a chat callable."""

@@ -1,0 +1,74 @@
+"""Every error that PAS2 raises on purpose. A message is one line and says what to do next."""
+
+from pydantic import ValidationError
+
+
+class PAS2Error(Exception):
+    """The root of PAS2's errors."""
+
+
+class SettingsError(PAS2Error, ValueError):
+    """A setting is missing or wrong."""
+
+
+class InvalidRequest(PAS2Error, ValueError):
+    """A request cannot be accepted as it is. `field` names the part at fault."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class IdempotencyConflict(PAS2Error):
+    """The idempotency key already belongs to a different request."""
+
+
+class BacklogFull(PAS2Error):
+    """The lane is at its limit, or Redis is nearly out of memory."""
+
+
+class Unavailable(PAS2Error):
+    """Redis cannot be reached."""
+
+
+class JobNotFound(PAS2Error, LookupError):
+    """No job or batch has this id: it never existed, has expired, or was deleted."""
+
+
+class JobCancelled(PAS2Error):
+    """The job was cancelled, so it has no result."""
+
+
+class ProviderError(PAS2Error):
+    """A model call failed.
+
+    The message is our own wording and is safe to log. `detail` is the provider's, which may quote
+    the user's text, so it goes into the result only.
+    """
+
+    TRANSIENT = frozenset({"rate_limited", "server_error", "timeout", "connection", "bad_reply"})
+    #: Causes that no question can get past until somebody acts.
+    ACCOUNT = frozenset({"bad_key", "missing_key", "out_of_credit", "unknown_model"})
+
+    def __init__(
+        self, code: str, message: str, detail: str = "", retry_after: float | None = None
+    ) -> None:
+        super().__init__(code, message, detail, retry_after)
+        self.code = code
+        self.message = message
+        self.detail = detail
+        self.retry_after = retry_after
+
+    def __str__(self) -> str:
+        return self.message
+
+    @property
+    def transient(self) -> bool:
+        return self.code in self.TRANSIENT
+
+
+def first_problem(error: ValidationError) -> tuple[str, str]:
+    """The field and the message of pydantic's first complaint, without the input it quotes."""
+    problem = error.errors(include_input=False, include_url=False)[0]
+    field = ".".join(str(part) for part in problem["loc"])
+    return field, problem["msg"].removeprefix("Value error, ")

@@ -1,0 +1,1 @@
+"""Job records, lanes, progress and quotas. This package owns every Redis key."""

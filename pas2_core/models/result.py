@@ -1,0 +1,129 @@
+"""What a check returns."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field, computed_field
+
+from pas2_core.errors import ProviderError
+
+Verdict = Literal["consistent", "hallucination", "refused", "inconclusive"]
+Stance = Literal["agrees", "conflicts", "no_answer"]
+
+
+class Notice(BaseModel):
+    """An error or a warning. Later releases may add codes."""
+
+    code: str
+    message: str
+
+    @classmethod
+    def of(cls, error: ProviderError) -> Self:
+        said = f" The provider said: {error.detail}" if error.detail else ""
+        return cls(code=error.code, message=error.message + said)
+
+
+class Usage(BaseModel):
+    """Calls that a model answered, their tokens, and their cost in US dollars. Null is unknown."""
+
+    calls: int = 0
+    input_tokens: int | None = 0
+    output_tokens: int | None = 0
+    cost: float | None = 0.0
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def tokens(self) -> int | None:
+        if self.input_tokens is None or self.output_tokens is None:
+            return None
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        def add(a: Any, b: Any) -> Any:
+            return None if a is None or b is None else a + b
+
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=add(self.input_tokens, other.input_tokens),
+            output_tokens=add(self.output_tokens, other.output_tokens),
+            cost=add(self.cost, other.cost),
+        )
+
+
+class Timings(BaseModel):
+    """Seconds. `waiting` is the time in the lane, and `respond` that of the slowest answer."""
+
+    waiting: float = 0.0
+    paraphrase: float = 0.0
+    respond: float = 0.0
+    judge: float = 0.0
+    total: float = 0.0
+
+
+class Answer(BaseModel):
+    """One model's answer to one wording. `text` is null when the answer was lost."""
+
+    query: str
+    model: str | None = None
+    text: str | None = None
+    outcome: str = Field(description="ok, supplied, cut_off, refused, filtered or failed")
+    stance: Stance | None = Field(None, description="Toward the original answer")
+    error: Notice | None = None
+
+
+class _Keyed(BaseModel):
+    """Also readable as `fact["quotes"]`, as the dicts of `HallucinationJudgment` are."""
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in type(self).model_fields:
+            raise KeyError(name)
+        return getattr(self, name)
+
+
+class Quote(_Keyed):
+    """`answers[answer].text[start:end]`, with offsets in Unicode code points."""
+
+    answer: int
+    text: str
+    start: int
+    end: int
+
+
+class ConflictingFact(_Keyed):
+    description: str
+    quotes: list[Quote] = []
+
+
+class HallucinationJudgment(BaseModel):
+    """The five fields of the original library's judgment."""
+
+    hallucination_detected: bool
+    confidence_score: float = Field(ge=0, le=1)
+    conflicting_facts: list[dict[str, Any]]
+    reasoning: str
+    summary: str
+
+
+class CheckResult(BaseModel):
+    """The outcome of one check. `answers[0]` is the original answer."""
+
+    verdict: Verdict
+    hallucination_detected: bool | None = None
+    hallucination_score: float | None = Field(None, description="0 to 1; higher is riskier")
+    confidence_score: float = Field(0.0, description="The judge's confidence in its verdict")
+    summary: str = ""
+    reasoning: str = ""
+    conflicting_facts: list[ConflictingFact] = []
+    original_query: str
+    original_response: str | None = None
+    paraphrased_queries: list[str] = []
+    paraphrased_responses: list[str | None] = []
+    best_response: str | None = Field(None, description="The answer that most others support")
+    answers: list[Answer] = []
+    judge: str | None = Field(None, description="The judge that decided")
+    screened: bool = Field(False, description="Clear agreement made the paid judge unnecessary")
+    error: Notice | None = None
+    warnings: list[Notice] = []
+    usage: Usage = Field(default_factory=Usage)
+    timings: Timings = Field(default_factory=Timings)
+    job_id: str | None = None
+    metadata: dict[str, Any] | None = None

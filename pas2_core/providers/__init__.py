@@ -1,0 +1,1 @@
+"""One adapter per SDK, and the only retry loop."""

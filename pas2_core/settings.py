@@ -1,0 +1,277 @@
+"""Settings: from arguments, then the environment, then `.env`. docs/settings.md lists them."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from dotenv import dotenv_values
+from platformdirs import user_cache_path, user_data_path
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import SettingsError as UnreadableSetting
+
+from pas2_core.errors import SettingsError, first_problem
+from pas2_core.models import Models
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+_ENDPOINT = re.compile(r"PAS2_ENDPOINT_(\w+)_(URL|KEY|RPM|TPM|CONCURRENCY)", re.IGNORECASE)
+_BUILT_IN = ("mistral", "openai", "local")
+
+
+def _seconds(value: object) -> object:
+    unit = r"(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?)"
+    if isinstance(value, str) and (match := re.fullmatch(rf"\s*([\d.]+)\s*{unit}\s*", value)):
+        return float(match[1]) * _UNITS[match[2][0]]
+    return value
+
+
+def _names(value: object) -> object:
+    if isinstance(value, str):
+        return [name for part in value.strip("[] ").split(",") if (name := part.strip("\"' "))]
+    return value
+
+
+def _http_url(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("must be an http:// or https:// URL")
+    return url.strip()
+
+
+def _key(key: SecretStr) -> SecretStr:
+    text = key.get_secret_value().strip()
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("holds a character that no key has: paste it again")
+    return SecretStr(text)
+
+
+Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0, allow_inf_nan=False)]
+Names = Annotated[list[str], NoDecode, BeforeValidator(_names)]
+HttpUrl = Annotated[str, AfterValidator(_http_url)]
+Key = Annotated[SecretStr, AfterValidator(_key)]
+
+
+class Endpoint(BaseModel):
+    """How to reach a provider, and its quota for the whole fleet."""
+
+    model_config = ConfigDict(frozen=True)
+
+    url: HttpUrl | None = None
+    key: Key | None = None
+    rpm: PositiveFloat | None = None
+    tpm: PositiveFloat | None = None
+    concurrency: PositiveInt | None = None
+
+
+def needs_model(judge: str) -> bool:
+    """Whether a judge is a chat model, as opposed to `facts` or `nli`."""
+    return judge != "facts" and judge.partition(":")[0] != "nli"
+
+
+def provider_of(model: str) -> str:
+    return model.partition(":")[0].lower().replace("-", "_")
+
+
+def variable(provider: str, setting: str) -> str:
+    """The environment variable for a provider's KEY, URL, RPM, TPM or CONCURRENCY."""
+    name = provider.upper()
+    if provider not in _BUILT_IN:
+        return f"PAS2_ENDPOINT_{name}_{setting}"
+    special = {"KEY": f"HF_{name}_API_KEY or {name}_API_KEY", "URL": f"PAS2_{name}_BASE_URL"}
+    return special.get(setting, f"PAS2_{name}_{setting}")
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="PAS2_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        validate_by_name=True,
+    )
+
+    # Where things are
+    redis_url: SecretStr | None = None
+    prefix: str = Field("pas2", pattern=r"^[\w.:-]+$")
+    data_dir: Path = Field(default_factory=lambda: user_data_path("pas2"))
+    cache_dir: Path = Field(default_factory=lambda: user_cache_path("pas2"))
+
+    # Models
+    target_model: str = "mistral:mistral-large-latest"
+    paraphrase_model: str = "mistral:mistral-large-latest"
+    judge_model: str = "openai:gpt-6-luna"
+    verifier_models: Names = []
+    allowed_models: Names = []
+    local_model: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    screen: str | None = None
+    calibration: Path | None = None
+    system_prompt: str = "You are a helpful assistant. Answer the question accurately and briefly."
+    target_temperature: float | None = Field(None, ge=0)
+    target_max_tokens: PositiveInt | None = None
+    target_extra_body: dict[str, Any] = {}
+    #: US dollars per million input and output tokens, by `provider:model`.
+    prices: dict[str, tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(ge=0)]]] = {}
+
+    # Providers
+    mistral_api_key: Key | None = Field(
+        None, validation_alias=AliasChoices("HF_MISTRAL_API_KEY", "MISTRAL_API_KEY")
+    )
+    mistral_base_url: HttpUrl | None = None
+    mistral_rpm: PositiveFloat | None = None
+    mistral_tpm: PositiveFloat | None = None
+    mistral_concurrency: PositiveInt | None = None
+    openai_api_key: Key | None = Field(
+        None, validation_alias=AliasChoices("HF_OPENAI_API_KEY", "OPENAI_API_KEY")
+    )
+    openai_base_url: HttpUrl | None = None
+    openai_rpm: PositiveFloat | None = None
+    openai_tpm: PositiveFloat | None = None
+    openai_concurrency: PositiveInt | None = None
+    endpoints: dict[str, Endpoint] = {}
+
+    # Calls
+    call_timeout: Seconds = 300
+    call_deadline: Seconds = 600
+    call_attempts: PositiveInt = 5
+    retry_backoff: Seconds = 0.25
+
+    # Jobs
+    concurrency: PositiveInt = 400
+    job_deadline: Seconds = 1800
+    lease: Annotated[Seconds, Field(ge=1)] = 12
+    retention: Annotated[Seconds, Field(ge=1)] = 7 * 86400
+    max_backlog: PositiveInt = 1_000_000
+    max_query_chars: PositiveInt = 8000
+    max_request_bytes: PositiveInt = 1_000_000
+
+    # Serving
+    api_token: Key | None = None
+    flower_auth: SecretStr | None = None
+    webhook_allow: Annotated[list[HttpUrl], NoDecode, BeforeValidator(_names)] = []
+    webhook_secret: Key | None = None
+    log_format: Literal["text", "json"] = "text"
+    log_level: Annotated[
+        Literal["DEBUG", "INFO", "WARNING", "ERROR"], BeforeValidator(lambda v: str(v).upper())
+    ] = "INFO"
+
+    @classmethod
+    def load(cls, **arguments: Any) -> Self:
+        """Read the settings, raising a one-line `SettingsError` that names the variable."""
+        given = {name: value for name, value in arguments.items() if value is not None}
+        try:
+            return cls(**{"endpoints": _named_endpoints(), **given})
+        except ValidationError as error:
+            field, problem = first_problem(error)
+            name = field.split(".")[0].upper()
+            prefix = "" if name.endswith("_API_KEY") else "PAS2_"
+            raise SettingsError(f"{prefix}{name}: {problem}") from None
+        except UnreadableSetting as error:
+            field = "".join(re.findall(r'field "(\w+)"', str(error))).upper()
+            raise SettingsError(f"PAS2_{field}: must be a JSON object") from None
+        except (UnicodeDecodeError, OSError) as error:
+            raise SettingsError(f".env cannot be read as UTF-8 text: {error}") from None
+
+    @property
+    def models(self) -> Models:
+        return Models(
+            target=self.target_model,
+            paraphrase=self.paraphrase_model,
+            judge=self.judge_model,
+            verifiers=self.verifier_models,
+        )
+
+    @property
+    def offered_models(self) -> list[str]:
+        """Every model that a request may name."""
+        return list(dict.fromkeys([*self.models.every(), *self.allowed_models, "facts"]))
+
+    def endpoint(self, provider: str) -> Endpoint:
+        if provider in self.endpoints:
+            return self.endpoints[provider]
+        if provider == "local":
+            return Endpoint()
+        if provider not in _BUILT_IN:
+            raise SettingsError(
+                f"Unknown provider {provider!r}. Use {', '.join([*_BUILT_IN, *self.endpoints])}, "
+                f"or define it with {variable(provider, 'URL')}."
+            )
+        return Endpoint(
+            url=getattr(self, f"{provider}_base_url"),
+            key=getattr(self, f"{provider}_api_key"),
+            rpm=getattr(self, f"{provider}_rpm"),
+            tpm=getattr(self, f"{provider}_tpm"),
+            concurrency=getattr(self, f"{provider}_concurrency"),
+        )
+
+    def require(self, models: Iterable[str]) -> None:
+        """Raise unless each model has a known provider, and a key where it needs one."""
+        for role in (self.target_model, self.paraphrase_model, *self.verifier_models):
+            if not needs_model(role):
+                raise SettingsError(f"{role!r} is a judge. Name a chat model as provider:model.")
+        if self.screen and needs_model(self.screen):
+            raise SettingsError("PAS2_SCREEN: must be facts or nli")
+        for model in filter(needs_model, models):
+            provider = provider_of(model)
+            if not model.partition(":")[2].strip():
+                raise SettingsError(f"Write the model {model!r} as provider:model.")
+            if not self.endpoint(provider).key and provider in ("mistral", "openai"):
+                raise SettingsError(
+                    f"{model} needs a key: set {variable(provider, 'KEY')}, "
+                    "or use --local for models that need none."
+                )
+
+    def keyless(self) -> Self:
+        """These settings with every role on a model that costs nothing: what `--local` means."""
+
+        def is_local(model: str) -> bool:
+            return provider_of(model) == "local"
+
+        target = self.target_model if is_local(self.target_model) else f"local:{self.local_model}"
+        free = {m for m in self.offered_models if is_local(m) or not needs_model(m)}
+        return self.model_copy(
+            update={
+                "target_model": target,
+                "paraphrase_model": (
+                    self.paraphrase_model if self.paraphrase_model in free else target
+                ),
+                "judge_model": self.judge_model if self.judge_model in free else "facts",
+                "verifier_models": [m for m in self.verifier_models if m in free],
+                "allowed_models": [m for m in self.allowed_models if m in free],
+            }
+        )
+
+
+def _named_endpoints() -> dict[str, Endpoint]:
+    """`PAS2_ENDPOINT_<NAME>_*`, whose names no field can declare."""
+    found: dict[str, dict[str, str]] = {}
+    for source in (dotenv_values(".env", encoding="utf-8-sig"), os.environ):
+        for name, value in source.items():
+            if value and (match := _ENDPOINT.fullmatch(name)):
+                found.setdefault(match[1].lower(), {})[match[2].lower()] = value
+    endpoints = {}
+    for name, fields in found.items():
+        if name in (*_BUILT_IN, "nli", "facts"):
+            raise SettingsError(f"PAS2_ENDPOINT_{name.upper()}_*: {name} is built in. Rename it.")
+        if "url" not in fields:
+            raise SettingsError(f"{variable(name, 'URL')}: is missing")
+        try:
+            endpoints[name] = Endpoint.model_validate(fields)
+        except ValidationError as error:
+            field, problem = first_problem(error)
+            raise SettingsError(f"{variable(name, field.upper())}: {problem}") from None
+    return endpoints
