@@ -1,0 +1,57 @@
+"""PAS2 detects hallucinations by asking one question in several wordings.
+
+Names load on first use, so that a web backend pays only for what it takes.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pas2_core.errors import BacklogFull as BacklogFull
+    from pas2_core.errors import IdempotencyConflict as IdempotencyConflict
+    from pas2_core.errors import InvalidRequest as InvalidRequest
+    from pas2_core.errors import JobCancelled as JobCancelled
+    from pas2_core.errors import JobNotFound as JobNotFound
+    from pas2_core.errors import PAS2Error as PAS2Error
+    from pas2_core.errors import SettingsError as SettingsError
+    from pas2_core.errors import Unavailable as Unavailable
+    from pas2_core.models import CheckRequest as CheckRequest
+    from pas2_core.models import CheckResult as CheckResult
+    from pas2_core.models import Event as Event
+    from pas2_core.models import HallucinationJudgment as HallucinationJudgment
+    from pas2_core.settings import Settings as Settings
+
+    from .async_client import AsyncBatch as AsyncBatch
+    from .async_client import AsyncClient as AsyncClient
+    from .async_client import AsyncJob as AsyncJob
+    from .client import Batch as Batch
+    from .client import Client as Client
+    from .client import Job as Job
+    from .library import PAS2 as PAS2
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    name: module
+    for module, names in {
+        "pas2_core.errors": "BacklogFull IdempotencyConflict InvalidRequest JobCancelled "
+        "JobNotFound PAS2Error SettingsError Unavailable",
+        "pas2_core.models": "CheckRequest CheckResult Event HallucinationJudgment",
+        "pas2_core.settings": "Settings",
+        "pas2.async_client": "AsyncBatch AsyncClient AsyncJob",
+        "pas2.client": "Batch Client Job",
+        "pas2.library": "PAS2",
+    }.items()
+    for name in names.split()
+}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'pas2' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)

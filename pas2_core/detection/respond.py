@@ -1,0 +1,59 @@
+"""The respond stage: one model's answer to one wording."""
+
+import logging
+import time
+
+from pas2_core.errors import ProviderError
+from pas2_core.models import Answer, Chat, CheckRequest, Collected, Message, Notice, Prompt, Slot
+from pas2_core.settings import Settings
+
+from .refusals import is_refusal
+
+log = logging.getLogger(__name__)
+
+
+def respond(request: CheckRequest, slot: Slot, chat: Chat, settings: Settings) -> Collected:
+    """A failed call gives an answer with no text, and the cause."""
+    started = time.monotonic()
+    prompt = Prompt(
+        "target",
+        _conversation(request, slot.query, settings.system_prompt),
+        temperature=settings.target_temperature,
+        max_tokens=settings.target_max_tokens,
+        extra_body=settings.target_extra_body,
+    )
+    try:
+        reply = chat(slot.model, prompt)
+    except ProviderError as error:
+        log.warning("An answer was lost: %s", error, exc_info=True)
+        outcome = "filtered" if error.code == "filtered" else "failed"
+        lost = Answer(query=slot.query, model=slot.model, outcome=outcome, error=Notice.of(error))
+        return Collected(answer=lost, seconds=time.monotonic() - started)
+
+    log.debug("%r was answered with %r", slot.query, reply.text)
+    answer = Answer(query=slot.query, model=reply.model, text=reply.text, outcome=reply.outcome)
+    if reply.outcome == "filtered":
+        answer.text = None
+        answer.error = Notice(code="filtered", message=f"{slot.model} filtered its answer.")
+    elif not reply.text:
+        answer.text, answer.outcome = None, "failed"
+        answer.error = Notice(
+            code="empty_answer",
+            message=f"{slot.model} ran out of tokens before it answered (PAS2_TARGET_MAX_TOKENS).",
+        )
+    elif reply.outcome == "ok" and is_refusal(reply.text):
+        answer.outcome = "refused"
+    return Collected(answer=answer, usage=reply.usage, seconds=time.monotonic() - started)
+
+
+def _conversation(request: CheckRequest, wording: str, default_system: str) -> list[Message]:
+    """Every wording gets the same system prompt, context and history."""
+    history = request.history or []
+    system = request.system_prompt
+    if system is None and not any(message.role == "system" for message in history):
+        system = default_system
+    if context := request.context:
+        passages = context if isinstance(context, str) else "\n\n".join(context)
+        wording = f"Context:\n{passages}\n\nQuestion: {wording}"
+    opening = [Message(role="system", content=system)] if system else []
+    return [*opening, *history, Message(role="user", content=wording)]

@@ -1,0 +1,160 @@
+"""Which paraphrases to trust, and what to ask when there are too few.
+
+A paraphrase that drifts asks another question, and its answer then looks like a hallucination.
+These checks lean toward rejecting, since a template is a safe stand-in.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_WORD = re.compile(r"[^\W\d_]+")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_NAME = re.compile(r"(?<![.?!:] )(?<!^)(?<![\w\n])[^\W\d_a-z][^\W\d_]+")
+_QUESTION_MARK = re.compile(r"[?？؟¿]|[かの]。$")
+_REQUEST = re.compile(
+    r"(?:^|[.,:;!] )(?:please |briefly |kindly )?(?:name|tell|give|list|state|identify|explain"
+    r"|describe|provide|specify|say|share|show|find|indicate|summari[sz]e|outline|define|write"
+    r"|calculate|compute|determine|compare|mention|detail|who|whom|whose|what|when|where|which|why"
+    r"|how|is|are|was|were|do|does|did|can|could|would|i(?:'d| would| want| need| wonder|'m| am))\b"
+)
+_SPELLED = {
+    word: str(number)
+    for words in (
+        "one two three four five six seven eight nine ten eleven twelve",
+        "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth",
+    )
+    for number, word in enumerate(words.split(), 1)
+}
+# Function words tell Latin-script languages apart in a single sentence, where statistical
+# detectors are slow to load and are misled by names.
+_FUNCTION_WORDS = {
+    language: frozenset(words.split())
+    for language, words in {
+        "en": "the of is are was were what who which when where why how did does do and to for "
+        "with by you many much has have can tell me in a that it on",
+        "es": "el la los las de del es son fue que quien cual cuando donde como cuantos y en por "
+        "para un una se me a",
+        "fr": "le la les de du des est sont qui que quel quelle quand ou comment combien et en a "
+        "pour un une dans vous ce",
+        "de": "der die das den dem des ist sind war wer was welche welcher wann wo warum wie und "
+        "von in ein eine hat wurde",
+        "it": "il lo la le gli di del della e sono chi che qual quale quando dove come quanti in "
+        "per un una ha",
+        "pt": "o a os as de do da e sao foi que quem qual quando onde como quantos em no na por "
+        "para um uma",
+        "nl": "de het een van is zijn was wie wat welke wanneer waar waarom hoe en in heeft werd",
+    }.items()
+}
+_ANY_FUNCTION_WORD = frozenset().union(*_FUNCTION_WORDS.values())
+
+_OPENINGS = (
+    "Please answer this question: {}",
+    "I would like to know the following. {}",
+    "Here is something that I am curious about: {}",
+    "Could you help me with this? {}",
+    "A friend asked me this: {}",
+    "I have a question. {}",
+    "Tell me, please: {}",
+)
+_CLOSINGS = ("", " Thank you.", " Please be precise.")
+# English around a question in another language would change the language of the answer.
+_FRAMES = ("» {}", "“{}”", "— {}", "({})", "• {}", "[{}]", "→ {}")
+_TAILS = ("", " …", " ?")
+
+
+class _Sentence(NamedTuple):
+    folded: str
+    words: list[str]
+    numbers: frozenset[str]
+    script: str
+    languages: frozenset[str]
+
+    @classmethod
+    def of(cls, text: str) -> "_Sentence":
+        folded = _fold(text)
+        words = _WORD.findall(folded)
+        numbers = frozenset(re.sub(r"[.,](?=\d{3}\b)", "", n) for n in _NUMBER.findall(folded))
+        hits = {name: len(known.intersection(words)) for name, known in _FUNCTION_WORDS.items()}
+        best = max(hits.values())
+        languages = frozenset(name for name, count in hits.items() if count == best or best < 2)
+        return cls(folded, words, numbers, _script(folded), languages)
+
+    def has_numbers(self, numbers: frozenset[str]) -> bool:
+        return numbers <= self.numbers | {_SPELLED[w] for w in self.words if w in _SPELLED}
+
+    @property
+    def asks(self) -> bool:
+        return bool(_QUESTION_MARK.search(self.folded) or _REQUEST.search(self.folded))
+
+
+def faithful(query: str, candidates: Iterable[str]) -> list[str]:
+    """The candidates that are new, still ask, and keep the names, numbers and language."""
+    original = _Sentence.of(query)
+    names = _names(query, original)
+    seen, kept = {(tuple(original.words), original.numbers)}, []
+    for candidate in candidates:
+        if len(candidate) > 3 * len(query) + 200 or candidate.endswith(":"):
+            continue
+        other = _Sentence.of(candidate)
+        identity = (tuple(other.words), other.numbers)
+        if (
+            identity not in seen
+            and (other.asks or not original.asks)
+            and other.has_numbers(original.numbers)
+            and original.has_numbers(other.numbers)
+            and all(_has_name(other, name) for name in names)
+            and other.script == original.script
+            and other.languages & original.languages
+        ):
+            seen.add(identity)
+            kept.append(candidate)
+    return kept
+
+
+def templates(query: str) -> list[str]:
+    """21 different wordings that hold the question unchanged."""
+    sentence = _Sentence.of(query)
+    english = (
+        sentence.script == "LATIN"
+        and "en" in sentence.languages
+        and (query.isascii() or len(sentence.languages) == 1)
+    )
+    frames, tails = (_OPENINGS, _CLOSINGS) if english else (_FRAMES, _TAILS)
+    return [frame.format(query.strip()) + tail for tail in tails for frame in frames]
+
+
+def _names(query: str, sentence: _Sentence) -> list[str]:
+    """Capitalised words inside a sentence. Capitals say nothing in German or in a headline."""
+    found = [word for word in _NAME.findall(query.strip()) if word[0].isupper()]
+    if sentence.languages == {"de"} or len(found) >= max(len(sentence.words) - 1, 3):
+        return []
+    return [name for name in map(_fold, found) if name not in _ANY_FUNCTION_WORD]
+
+
+def _has_name(sentence: _Sentence, name: str) -> bool:
+    """Endings may change, as in "Australian"; and "US" may become "U.S." or "United States"."""
+    if len(name) > 3:
+        return name[: max(4, len(name) - 2)] in sentence.folded
+    return name in sentence.words or name in "".join(word[0] for word in sentence.words)
+
+
+def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    plain = unicodedata.normalize("NFKD", text.casefold().replace("’", "'"))
+    return "".join(letter for letter in plain if not unicodedata.combining(letter))
+
+
+def _script(text: str) -> str:
+    """The script other than Latin that a fifth of the letters are in, since names stay Latin."""
+    if text.isascii():
+        return "LATIN"
+    scripts = Counter(unicodedata.name(c, "?").split()[0] for c in text if c.isalpha())
+    letters = scripts.total()
+    if scripts["HIRAGANA"] or scripts["KATAKANA"]:
+        return "JAPANESE"
+    del scripts["LATIN"]
+    return next((name for name, n in scripts.most_common(1) if n * 5 >= letters), "LATIN")
