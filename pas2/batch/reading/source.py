@@ -1,0 +1,103 @@
+"""Opening a file or standard input, and choosing its reader."""
+
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import IO
+
+from .delimited import delimited_rows, has_header
+from .json_rows import json_item_rows, json_line_rows
+from .rows import Dialect, Row, UnreadableFile
+from .text import BROKEN_TEXT, WESTERN, decoded, find_encoding, is_broken, is_filler, lines, mended
+
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_FOREIGN = {
+    b"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook. Save it as XLSX or CSV",
+    b"\x1f\x8b": "compressed. Unpack it, or pipe it in and give - as the file",
+    b"PAR1": "a Parquet file. Export it as JSONL or CSV",
+    b"%PDF-": "a PDF. Put its questions in a text file, one a line",
+}
+
+
+def read_rows(
+    path: Path,
+    wanted: Sequence[str],
+    dialect: Dialect | None = None,
+    note: Callable[[str], None] = lambda message: None,
+) -> Iterator[Row]:
+    """Stream the rows of a file, or of standard input for `-`, leaving out empty ones.
+
+    A table's header is the first row that names one of the `wanted` columns. A line of plain text,
+    or a bare JSON string, becomes the value of the first of them. `note` hears of any guess.
+    """
+    name = "Standard input" if str(path) == "-" else str(path)
+    dialect = dialect or Dialect()
+    try:
+        with _seekable(path) as file:
+            magic = file.read(8)
+            for start, what in _FOREIGN.items():
+                if magic.startswith(start):
+                    raise UnreadableFile(f"is {what}.")
+            if dialect.format == "xlsx" or magic.startswith(b"PK\x03\x04"):
+                from .workbook import workbook_rows  # openpyxl takes 0.2 s to import.
+
+                yield from workbook_rows(file, wanted, dialect)
+                return
+            encoding = dialect.encoding or find_encoding(file)
+            if encoding == WESTERN and not dialect.encoding:
+                note(f"{name} is not UTF-8, so it is read as {WESTERN}. --encoding names another.")
+            with decoded(file, encoding) as text:
+                form = dialect.format or _format(text, path.suffix.lower(), wanted, dialect)
+                if form in ("csv", "tsv"):
+                    yield from delimited_rows(text, wanted, dialect)
+                else:
+                    yield from _READERS[form](text, wanted[0], dialect)
+    except UnreadableFile as error:
+        raise UnreadableFile(f"{name} {error}") from None
+    except UnicodeError as error:
+        raise UnreadableFile(f"{name} cannot be decoded: {error}. Check --encoding.") from None
+    except OSError as error:
+        raise UnreadableFile(f"{name} cannot be read: {error.strerror or error}.") from None
+
+
+@contextmanager
+def _seekable(path: Path) -> Iterator[IO[bytes]]:
+    """The encoding and the header are found by looking ahead, which a pipe does not allow."""
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+        if str(path) != "-" and file.seekable():
+            yield file
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(file, copy)
+            copy.seek(0)
+            yield copy
+
+
+def _format(text: IO[str], suffix: str, wanted: Sequence[str], dialect: Dialect) -> str:
+    """Go by the contents where the name leaves room: .json often holds JSON Lines."""
+    if suffix in (".csv", ".tsv") or dialect.delimiter:
+        return "csv"
+    head = re.sub(r"\A\s*(```\w*\s*)?", "", text.read(4096))
+    if re.match(r'\[\s*[{"\]]|\{ *\n', head) or (suffix == ".json" and head.startswith("[")):
+        return "json"
+    if suffix == ".json" and re.match(r"\{.*,\s*\n\s+\"", head):
+        return "json"
+    if suffix in _JSON_SUFFIXES or re.match(r'\{\s*"', head):
+        return "jsonl"
+    return "csv" if dialect.header and has_header(text, wanted, dialect) else "text"
+
+
+def _plain_rows(text: IO[str], column: str, dialect: Dialect) -> Iterator[Row]:
+    for number, line in lines(text, dialect.max_row_chars):
+        if line is None:
+            yield Row(number, problem=dialect.too_long)
+        elif not is_filler(line):
+            problem = BROKEN_TEXT if is_broken(line) else None
+            yield Row(number, {column: mended(line).strip().strip("\0")}, problem)
+
+
+_READERS = {"jsonl": json_line_rows, "json": json_item_rows, "text": _plain_rows}
