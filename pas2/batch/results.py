@@ -1,0 +1,44 @@
+"""A row of a result file, and its form in JSON Lines."""
+
+from typing import Any, Self
+
+from pas2_core.models import CheckResult, Notice
+
+#: Of result rows. New fields do not raise it, as readers ignore those that they do not know.
+ROW_VERSION = 1
+#: The error code of a row that was never sent to a model.
+INVALID_ROW = "invalid_row"
+
+# JSON allows these raw, but many programs split lines at them.
+_LINE_BREAKS = {char.encode(): b"\\u%04x" % ord(char) for char in "\x85\u2028\u2029"}
+
+
+class ResultRow(CheckResult):
+    """A check's result, with the id and the other columns of the row that asked for it."""
+
+    id: str = ""
+    input: dict[str, Any] = {}
+    format_version: int = ROW_VERSION
+
+    @classmethod
+    def of(cls, result: CheckResult, id: str, input: dict[str, Any]) -> Self:
+        return cls(**dict(result), id=id, input=input)
+
+    def as_line(self) -> bytes:
+        """One line of JSON, with the id first, where the eye looks for it."""
+        head = self.model_dump_json(include={"id"})
+        rest = self.model_dump_json(exclude={"id"})
+        line = f"{head[:-1]},{rest[1:]}\n".encode()
+        for raw, escaped in _LINE_BREAKS.items():
+            line = line.replace(raw, escaped)
+        return line
+
+
+def unchecked(query: str, code: str, message: str) -> CheckResult:
+    return CheckResult(
+        verdict="inconclusive",
+        original_query=query,
+        summary="The row could not be checked.",
+        reasoning=message,
+        error=Notice(code=code, message=message),
+    )
