@@ -2,6 +2,8 @@
 
 from typing import Any, Self
 
+from pydantic import Field
+
 from pas2_core.models import CheckResult, Notice
 
 #: Of result rows. New fields do not raise it, as readers ignore those that they do not know.
@@ -17,7 +19,7 @@ class ResultRow(CheckResult):
     """A check's result, with the id and the other columns of the row that asked for it."""
 
     id: str = ""
-    input: dict[str, Any] = {}
+    input: dict[str, Any] = Field(default_factory=dict)
     format_version: int = ROW_VERSION
 
     @classmethod

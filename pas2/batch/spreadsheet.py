@@ -48,7 +48,7 @@ _COLUMNS: dict[str, tuple[str, ...]] = {
     "job_id": ("job_id",),
     "format_version": ("format_version",),
 }
-_LISTS = (
+LISTS = (
     "paraphrased_queries",
     "paraphrased_responses",
     "conflicting_facts",
@@ -93,7 +93,7 @@ def from_cells(cells: dict[str, str]) -> dict[str, Any]:
     cells = {name: _unguarded(cell) for name, cell in cells.items()}
     fields: dict[str, Any] = {}
     for name, (field, *inner) in _COLUMNS.items():
-        value = _json_or_text(cells.get(name, "")) if name in _LISTS else cells.get(name)
+        value = _json_or_text(cells.get(name, "")) if name in LISTS else cells.get(name)
         if inner and (value or field == "usage"):  # An empty cost is unknown, not zero.
             fields.setdefault(field, {})[inner[0]] = value or None
         elif value:

@@ -1,0 +1,92 @@
+"""Before a run: the input goes into the journal, or is compared with the one that is there."""
+
+import hashlib
+import heapq
+from collections.abc import Iterable
+from typing import Any
+
+from .errors import BatchError
+from .items import Item
+from .journal import Journal
+from .results import INVALID_ROW
+from .spreadsheet import MAX_INPUT_COLUMNS
+
+
+def take_in(journal: Journal, items: Iterable[Item], name: str, retry_failed: bool) -> None:
+    """A run that has started accepts only the same rows, however they are saved.
+
+    With `retry_failed`, the rows that were invalid may have been corrected.
+    """
+    resuming = journal.started
+    if not resuming:
+        journal.clear()
+    columns: dict[str, None] = {}
+    count = 0
+    for count, item in enumerate(items, 1):
+        before = journal.item(count) if resuming else None
+        if resuming and not (before and _same(before, item)):
+            if before is None:
+                raise _changed(journal, f"{name} has more rows, from line {item.line} on,")
+            invalid = before.problem or journal.error_code(count) == INVALID_ROW
+            if not invalid:
+                raise _changed(journal, f"Line {item.line} of {name} reads otherwise")
+            if not retry_failed:
+                raise BatchError(
+                    f"Line {item.line} of {name} was invalid and has changed. "
+                    "Add --retry-failed to check it as it is now."
+                )
+        if item != before:
+            journal.put(item)
+        if len(columns) <= MAX_INPUT_COLUMNS:
+            columns |= dict.fromkeys(item.input)
+    if count < journal.size:
+        raise _changed(journal, f"{name} has fewer rows ({count:,}, not {journal.size:,})")
+    # An output that is being resumed keeps its columns, unless corrected rows bring new ones.
+    kept = dict.fromkeys(journal.fact("input_columns") or ())
+    journal.remember("input_columns", list(kept | columns))
+
+
+def choose_rows(journal: Journal, sample: int | None) -> None:
+    if sample is None or sample >= journal.size:
+        journal.choose(range(1, journal.size + 1))
+    elif sample < journal.chosen:
+        raise BatchError(
+            f"This output is for {journal.chosen:,} rows, more than the sample. "
+            "Leave out --sample, or choose another output."
+        )
+    else:
+        journal.choose(heapq.nsmallest(sample, journal.checkable(), key=lot))
+
+
+def lot(number: int) -> bytes:
+    """A sample is the rows with the lowest lots, so a larger one includes a smaller one."""
+    return hashlib.blake2b(str(number).encode(), digest_size=8).digest()
+
+
+def check_setup(journal: Journal, setup: dict[str, Any], retry_failed: bool) -> None:
+    """One output holds the verdicts of one set of models, asked in one way."""
+    before = journal.fact("setup")
+    if before and journal.started:
+        changes = [
+            f"{name} was {before[name] or 'not set'} and is now {setup.get(name) or 'not set'}"
+            for name in before
+            if before[name] != setup.get(name)
+        ]
+        mixes = journal.flights() or set(journal.verdicts()) - {"inconclusive"}
+        if changes and (mixes or not retry_failed):
+            raise BatchError(
+                f"Since this run began, {'; '.join(changes)}. "
+                "Set that back to go on, or choose another output."
+            )
+    journal.remember("setup", setup)
+
+
+def _same(before: Item, now: Item) -> bool:
+    return (before.id, before.fields, before.input) == (now.id, now.fields, now.input)
+
+
+def _changed(journal: Journal, what: str) -> BatchError:
+    return BatchError(
+        f"{what} than when this run began. Go on with the same input and options, or choose "
+        f"another output, or start afresh by deleting the output and {journal.path}."
+    )

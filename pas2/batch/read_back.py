@@ -1,0 +1,34 @@
+"""Reading a result file, in either form."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from pas2_core.errors import first_problem
+
+from .reading import Dialect, UnreadableFile, read_rows
+from .results import ROW_VERSION, ResultRow
+from .spreadsheet import LISTS, from_cells
+
+# A result holds its input one level down, and each answer twice.
+_DIALECT = Dialect(max_row_chars=64_000_000, max_depth=64)
+
+
+def read_results(path: Path, skipped: Callable[[int, str], None]) -> Iterator[ResultRow]:
+    """`skipped` hears the line and the fault of each row that is no result."""
+    for number, row in enumerate(read_rows(path, ["verdict"], _DIALECT), 1):
+        if row.problem:
+            skipped(row.line, row.problem)
+            continue
+        fields = row.values
+        if isinstance(fields.get("format_version"), str):
+            fields = from_cells(fields)
+            fields = {n: v for n, v in fields.items() if n not in LISTS or isinstance(v, list)}
+        version = str(fields.get("format_version"))
+        if version.isdecimal() and (len(version) > 9 or int(version) > ROW_VERSION):
+            raise UnreadableFile(f"{path} was written by a newer PAS2. Upgrade to read it.")
+        try:
+            yield ResultRow.model_validate(fields | {"id": str(fields.get("id", number))})
+        except ValidationError as error:
+            skipped(row.line, ": ".join(first_problem(error)))
