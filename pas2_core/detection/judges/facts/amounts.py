@@ -1,0 +1,196 @@
+"""Numbers in digits or in words, with their units."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+
+from text_to_num import alpha2digit
+
+from .dates import Date, year
+from .fact import Fact
+from .languages import ENGLISH, Language
+from .units import conversion, unit_at
+from .words import Token
+
+_DIGITS = re.compile(
+    r"(?<![A-Za-z\d])(?:(?<![\w)%])[-−])?"
+    r"(?:\d{1,3}(?:[ \xa0\u202f]\d{3}(?!\d)){1,6}(?:[.,]\d{1,9})?|\d{1,24}(?:[.,]\d{1,24}){0,7})"
+    r"(?:(?:st|nd|rd|th)\b|/(?P<over>[1-9]\d?)\b"
+    r"|(?: ?[x×*] ?10\^|e)(?P<exponent>[-+]?\d\d?)\b)?"
+)
+_SCALES = {
+    **dict.fromkeys(("hundred", "百"), 1e2),
+    **dict.fromkeys(("thousand", "k", "千"), 1e3),
+    **dict.fromkeys(("万", "萬", "만"), 1e4),
+    **dict.fromkeys(("million", "millions", "millones", "millionen", "milioni", "milhões"), 1e6),
+    **dict.fromkeys(("亿", "億", "억"), 1e8),
+    **dict.fromkeys(("billion", "bn", "milliards", "milliarden"), 1e9),
+    "trillion": 1e12,
+    "dozen": 12,
+}
+_SCALE = re.compile(r" ?(?:[百千万萬亿億만억](?!米)|[^\W\d_]{1,10}\b)")
+_ROUGHLY = re.compile(
+    r"(?:\b(?:about|around|approx\w*\.?|roughly|nearly|almost|over|than|estimated|environ|etwa"
+    r"|circa|unos)|[~≈约約]) ?[$€£]?\Z",
+    re.IGNORECASE,
+)
+_HAN_NUMBER = re.compile(
+    r"[〇零一二两三四五六七八九十百千]{1,12}[万萬亿億]?(?=[个個颗条只位名种次岁天年米人本つ。]|\Z)"
+)
+_JOINERS = ("and", "point", "et", "y", "e")
+#: How far apart two numbers may be, as a share, when one looks rounded or is called rough.
+_ROUNDED, _ROUGH = 0.025, 0.06
+
+
+@dataclass(slots=True, eq=False)
+class Amount(Fact):
+    kind = "number"
+    value: float
+    #: Half of its last significant digit: 0.05 for 8.8, and 500 for 9,000.
+    slack: float
+    unit: str | None = None
+    rough: bool = False
+
+    def keys(self) -> Iterable[Hashable]:
+        size = round(8 * math.asinh(self.value))
+        yield from (("size", size), ("size", size + 1), ("century", int(self.value // 100)))
+        if self.unit:
+            yield "measure"
+
+    def fit(self, other: Fact) -> float:
+        if isinstance(other, Date):
+            return float(other.years == year(int(self.value)) and self.value.is_integer())
+        if not isinstance(other, Amount) or not (change := self._into(other)):
+            return 0.0
+        factor, offset = change
+        value = self.value * factor + offset
+        size = max(abs(value), abs(other.value), abs(offset))
+        allowed = min(max(self.slack * factor, other.slack), _ROUNDED * size)
+        if self.rough or other.rough:
+            allowed = _ROUGH * size
+        elif not math.isclose(factor, 1):
+            allowed = max(allowed, 0.005 * size)
+        return float(abs(value - other.value) <= allowed)
+
+    def rivals(self, other: Fact) -> bool:
+        return isinstance(other, Amount) and self._into(other) is not None
+
+    def _into(self, other: "Amount") -> tuple[float, float] | None:
+        return conversion(self.unit, other.unit) if self.unit and other.unit else (1.0, 0.0)
+
+
+def numbers_in_digits(text: str, language: Language) -> Iterator[Amount | Date]:
+    for match in _DIGITS.finditer(text):
+        digits = re.match(r"[-−]?[\d.,\s]*\d", match[0])
+        assert digits  # Every match starts that way.
+        if not (read := _value(digits[0], language)):
+            continue
+        factor = 10.0 ** int(match["exponent"] or 0) / int(match["over"] or 1)
+        amount = _measured(text, *match.span(), read[0] * factor, read[1] * factor)
+        bare = amount.end - amount.start == 4 and match[0].isdecimal()
+        priced = text[match.start() - 1 : match.start()] in ("$", "€", "£")
+        if bare and not priced and 1000 <= amount.value <= 2100:
+            yield Date(*match.span(), year(int(amount.value)))
+        else:
+            yield amount
+    for match in _HAN_NUMBER.finditer(text):
+        yield _measured(text, *match.span(), _han_value(match[0]), 0)
+
+
+def numbers_in_words(text: str, sentence: list[Token], language: Language) -> Iterator[Amount]:
+    def belongs(token: Token) -> bool:
+        return token.lower in _JOINERS or _is_number(token.lower, language)
+
+    for numeric, group in groupby(sentence, belongs):
+        run = list(group) if numeric else []
+        while run and run[-1].lower in _JOINERS:
+            run.pop()
+        if not (run := run[1:] if run and run[0].lower in _JOINERS else run):
+            continue
+        phrase = text[run[0].start : run[-1].end].lower()
+        if (value := _spelled(phrase, language)) is not None:
+            if not _is_pronoun(text, run):
+                yield _measured(text, run[0].start, run[-1].end, value, _slack(value))
+            continue
+        for token in run:
+            if (value := _spelled(token.lower, language)) is not None:
+                yield Amount(token.start, token.end, value, 0)
+
+
+def _is_pronoun(text: str, run: list[Token]) -> bool:
+    """ "One of them", "the one", and "first" as in "first appeared"."""
+    word = run[0]
+    if len(run) > 1 or word.lower not in ("one", "first"):
+        return False
+    before = text[max(word.start - 5, 0) : word.start].lower()
+    if word.lower == "first":
+        return not before.endswith("the ") and len(text) > 20
+    return text.startswith(" of", word.end) or before.endswith(("the ", "this ", "no "))
+
+
+@lru_cache(maxsize=50_000)
+def _is_number(word: str, language: Language) -> bool:
+    return word == "dozen" or (word not in language.filler and _spelled(word, language) is not None)
+
+
+def _spelled(phrase: str, language: Language) -> float | None:
+    if phrase.endswith("dozen"):
+        return 12 * (_spelled(phrase[:-5].strip(), language) or 1)
+    if language.code == "ru" or not 1 < len(phrase) < 200 or phrase[0].isdigit():
+        return None
+    written = alpha2digit(phrase.encode(errors="replace").decode(), language.code, 0)
+    if not (match := re.fullmatch(r"(\d+(?:[.,]\d+)?)[^\d\s]{0,4}(?: (\d+))?", written)):
+        return None
+    first = float(match[1].replace(",", "."))
+    if not match[2]:
+        return first
+    second = float(match[2])  # "Nineteen sixty-nine" and "two point five million" come in halves.
+    if second >= 1000:
+        return first * second
+    return first * 100 + second if 10 <= first <= 20 and 10 <= second < 100 else None
+
+
+def _measured(text: str, start: int, end: int, value: float, slack: float) -> Amount:
+    """The number with the "million" and the unit that follow it."""
+    if (word := _SCALE.match(text, end)) and word[0] != " K":
+        if scale := _SCALES.get(word[0].strip().lower()):
+            value, slack, end = value * scale, max(slack, 0.5 * (not slack)) * scale, word.end()
+    unit, end = unit_at(text, end) or (None, end)
+    rough = bool(_ROUGHLY.search(text, max(start - 16, 0), start))
+    return Amount(start, end, value, slack, unit, rough)
+
+
+def _value(written: str, language: Language) -> tuple[float, float] | None:
+    """A number and its slack. The language settles whether 1,234 has a decimal comma."""
+    written = re.sub(r"\s", "", written).replace("−", "-")
+    whole, mark, last = re.fullmatch(r"(.*?)(?:([.,])(\d+))?", written).groups("")  # type: ignore[union-attr]
+    grouping = "," if language is ENGLISH else "."
+    if mark and len(last) == 3 and (mark in whole or (mark == grouping and whole.strip("-0"))):
+        other = ",."[mark == ","]
+        whole, last = (whole, last) if other in whole else (whole + last, "")
+    elif mark and mark in whole:
+        return None  # A version or an address, which is compared as words.
+    value = float(f"{re.sub('[.,]', '', whole)}.{last}")
+    return value, (0.5 * 10 ** -len(last) if last else _slack(value))
+
+
+def _slack(value: float) -> float:
+    digits = f"{abs(value):.0f}"
+    return 0.5 * 10.0 ** (len(digits) - len(digits.rstrip("0")) if abs(value) >= 1000 else 0)
+
+
+def _han_value(numeral: str) -> float:
+    total = digits = 0.0
+    for character in numeral:
+        value = 2 if character == "两" else unicodedata.numeric(character)
+        if value >= 10_000:
+            return (total + digits) * value
+        if value >= 10:
+            total, digits = total + (digits or 1) * value, 0
+        else:
+            digits = digits * 10 + value
+    return total + digits

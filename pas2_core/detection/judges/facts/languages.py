@@ -1,0 +1,152 @@
+"""The small words of the languages that `facts` knows. Other languages are read without them."""
+
+import re
+from dataclasses import dataclass
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Language:
+    code: str
+    #: Words that state no fact, in lower case.
+    filler: frozenset[str]
+    yes: frozenset[str]
+    no: frozenset[str]
+    negations: frozenset[str]
+    #: Each month's spellings, joined by a slash.
+    months: str
+
+
+ENGLISH = Language(
+    "en",
+    word_set("""
+    a an the this that these those there here it its itself he him his she her hers they them their
+    i me my we us our you your who whom whose what which when where why how whether
+    am is are was were be been being do does did done have has had having
+    can could may might must shall should will would
+    of in on at to for from by with as into onto than about around over under between among during
+    through within upon per via since until while throughout across along up out off after before
+    and or but so if then because also too both either however although though therefore thus yet
+    not no nor never neither yes any some all each every such other another same own more most much
+    many very quite rather just only even still now well often sometimes always ever like etc
+    approximately roughly nearly almost generally typically usually commonly actually really mainly
+    primarily mostly currently originally officially widely specifically probably likely perhaps
+    maybe possibly certainly definitely indeed exactly simply especially particularly respectively
+    answer answers question correct sure course think believe know known called named name referred
+    refers considered regarded according based located situated found lies include includes
+    including said say says tell note become became get gets got make makes made use uses used
+    appear appears seem seems look looks mean means stands total kind type sort example various
+    several unfortunately sorry please ok okay
+    """),
+    word_set("yes yeah yep indeed correct true absolutely certainly definitely"),
+    word_set("no nope false incorrect never"),
+    word_set("not no never neither nor cannot none"),
+    "january/jan february/feb march/mar april/apr may june/jun july/jul august/aug "
+    "september/sept/sep october/oct november/nov december/dec",
+)
+LANGUAGES = (
+    ENGLISH,
+    Language(
+        "fr",
+        word_set("""
+        le la les l un une des du de d au aux ce c cet cette ces il elle ils elles on se s y en qui
+        que qu quel quelle quels quelles quoi quand où combien comment pourquoi est sont était a ont
+        été fut et ou mais dans sur par pour avec à son sa ses ne n pas environ agit réponse oui non
+        """),
+        word_set("oui"),
+        word_set("non"),
+        word_set("pas jamais non"),
+        "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    ),
+    Language(
+        "es",
+        word_set("""
+        el la los las un una unos unas de del al a en por para con y o pero que qué quién cuál
+        cuándo dónde cuántos cuántas cómo es son era fue fueron está están ha han hay se su sus lo
+        este esta tiene aproximadamente respuesta sí no
+        """),
+        word_set("sí si"),
+        word_set("no"),
+        word_set("no nunca"),
+        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    ),
+    Language(
+        "de",
+        word_set("""
+        der die das den dem des ein eine einer einem einen er sie es ist sind war waren wurde wurden
+        wird hat haben hatte und oder aber von vom zu zum zur in im an am auf aus bei mit für als
+        sich wer was wann wo wie welche welcher welches welchem viele etwa ungefähr heißt lautet
+        antwort nicht ja nein
+        """),
+        word_set("ja"),
+        word_set("nein"),
+        word_set("nicht kein keine nie"),
+        "januar februar märz april mai juni juli august september oktober november dezember",
+    ),
+    Language(
+        "it",
+        word_set("""
+        il lo la i gli le l un una uno di del della dell dei delle da dal a al alla in nel nella su
+        per con e o ma che chi quale qual quando dove quanti quante come è sono era fu ha hanno
+        stato stata si circa risposta non sì no
+        """),
+        word_set("sì si"),
+        word_set("no"),
+        word_set("non mai"),
+        "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre "
+        "dicembre",
+    ),
+    Language(
+        "pt",
+        word_set("""
+        o a os as um uma de do da dos das em no na nos nas por pelo pela para com e ou mas que quem
+        qual quando onde quantos quantas como é são era foi está tem se seu sua cerca resposta não
+        sim
+        """),
+        word_set("sim"),
+        word_set("não"),
+        word_set("não nunca"),
+        "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    ),
+    Language(
+        "nl",
+        word_set("""
+        de het een van in op aan te voor door met en of maar dat die dit er hij zij ze is zijn was
+        werd heeft wie wat welke wanneer waar hoe hoeveel ongeveer antwoord niet ja nee
+        """),
+        word_set("ja"),
+        word_set("nee"),
+        word_set("niet geen nooit"),
+        "januari februari maart april mei juni juli augustus september oktober november december",
+    ),
+    Language(
+        "ru",
+        word_set("""
+        в во на с со к у о об по из за от до для и или но а что кто какой какая какое каком когда
+        где сколько как это он она оно они был была было были является около ответ году не да нет
+        """),
+        word_set("да"),
+        word_set("нет"),
+        word_set("не нет никогда"),
+        "января февраля марта апреля мая июня июля августа сентября октября ноября декабря",
+    ),
+)
+
+#: Capitalised, but shared by many people or places: "Mount Everest" is not "Mount Fuji".
+TITLES = word_set("""
+    mr mrs ms dr sir dame lord lady professor prof president king queen prince princess emperor pope
+    saint st general captain senator actor actress singer author writer jr sr
+    mount mt lake river ocean sea island islands city county state university college company inc
+    ltd street
+""")
+#: Lower-case words inside a name.
+PARTICLES = word_set("of van von de der den da di del della du la le bin ibn al el y")
+
+
+def language_of(text: str) -> Language:
+    """The language whose small words `text` has most of. English wins a tie."""
+    words = set(re.findall(r"\w+", text.lower()))
+    return max(LANGUAGES, key=lambda language: len(words & language.filler))

@@ -1,0 +1,77 @@
+"""What a question asks for, and which words it already has."""
+
+import re
+from dataclasses import dataclass
+
+from .fact import Kind
+from .languages import Language, language_of
+from .unspaced import pieces
+from .words import Token, runs, tokens
+
+_WANTS: dict[Kind, str] = {
+    "number": r"\bhow (?:many|much|long|tall|high|old|far|big|large|deep|fast|heavy|wide|hot)\b"
+    r"|\bwhat (?:age|percent\w*|number|temperature)\b|\bcombien\b|\bcuánt|\bwie (?:viel|hoch|lang)"
+    r"|\bquant[ioea]s?\b|\bhoeveel|сколько|多少|几|いくつ|몇|\bwhat(?: is|'s| was) the (?:\w+ )?"
+    r"(?:population|height|length|distance|speed|number|age|area|depth|mass|weight|point)\b",
+    "date": r"\bwhen\b|\b(?:what|which) (?:year|date|day|month|century|decade)\b|\bquand\b"
+    r"|\bquelle année|\bcuándo|\bqué año|\bwann\b|\bwelchem jahr|\bquando\b|\bwanneer|когда"
+    r"|каком году|哪一?年|什么时候|何年|いつ|언제|\bwhat(?: is|'s| was) the (?:\w+ )?(?:date|year)\b",
+    "name": r"\b(?:who|whom|whose|where|qui|où|quién|dónde|wer|wo|chi|dove|quem|onde|кто|где)\b|谁|誰",
+}
+_ASKS = re.compile(
+    "|".join(f"(?P<{kind}>{words})" for kind, words in _WANTS.items())
+    + r"|(?P<open>\b(?:why|how|explain|describe|summari[sz]e|compare|tell me about)\b)"
+    + r"|\b(?:what|which)\b"
+)
+_CLOSED = re.compile(
+    r"\W*(?:is|are|was|were|do|does|did|can|could|has|have|had|will|would|should)(?:n['’]t)?\b"
+    r"(?! you (?:\w+ )?(?:tell|name|say|know|give|list|provide|explain|identify))"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    language: Language
+    #: The kind of fact that would answer it, if its wording says.
+    wants: Kind | None
+    #: It asks for an explanation, which can be put in many ways.
+    open_ended: bool
+    yes_or_no: bool
+    #: For "A or B?", the keys that tell each option from the others.
+    options: tuple[frozenset[str], ...]
+
+
+def read_question(text: str) -> Question:
+    language = language_of(text)
+    lower = text.lower()
+    asks = _ASKS.search(lower)
+    closed = bool(_CLOSED.match(lower))
+    group = None if closed or not asks else asks.lastgroup
+    options = _options(text, tokens(text, 0, len(text), language), closed)
+    wants = next((kind for kind in _WANTS if kind == group), None)
+    return Question(text, language, wants, group == "open", closed and not options, options)
+
+
+def asked_keys(question: Question, wording: str) -> frozenset[str]:
+    """The words of the question and of one rewording. An answer that repeats them adds nothing."""
+    text = question.text if wording == question.text else f"{question.text}\n{wording}"
+    keys = {token.key or token.lower for token in tokens(text, 0, len(text), question.language)}
+    return pieces(text) | keys
+
+
+def _options(text: str, words: list[Token], closed: bool) -> tuple[frozenset[str], ...]:
+    joint = next((word for word in reversed(words) if word.lower == "or"), None)
+    if not joint:
+        return ()
+    phrases = list(runs(text, words[1:]))
+    before = [run for run in phrases if run[-1].end <= joint.start]
+    after = [run for run in phrases if run[0].start >= joint.end]
+    if not before or not after:
+        return ()
+    named = before[-1][0].text.istitle() and after[0][0].text.istitle()
+    set_off = bool(re.search(r"[,:] (?:an? |the )?\Z", text[: before[-1][0].start][-8:]))
+    if not (closed or (len(after) == 1 and (named or set_off))):
+        return ()
+    one, other = (frozenset(token.key for token in run) for run in (before[-1], after[0]))
+    return (one - other, other - one) if one - other and other - one else ()

@@ -1,0 +1,95 @@
+"""Units of measure, converted by Pint."""
+
+import re
+import threading
+from functools import cache, lru_cache
+from typing import Any
+
+from .languages import word_set
+
+# Pint knows thousands of symbols, "a", "at" and "as" among them. These are the ones people write.
+_SYMBOLS = word_set(
+    "nm mm cm m km ft yd mi mg g kg t lb lbs oz ml mL l L gal ms s sec min h hr hrs ha mph kph "
+    "Hz kHz MHz GHz W kW MW GW hp kWh J kJ cal kcal Pa kPa hPa bar atm psi K kB MB GB TB AU day ton"
+)
+_SPELLED = {
+    "kmh": "km/h",
+    "sq": "square",
+    "mètres": "m",
+    "metros": "m",
+    "metri": "m",
+    "kilomètres": "km",
+    "kilómetros": "km",
+    "公里": "km",
+    "千米": "km",
+    "米": "m",
+    "メートル": "m",
+    "英尺": "ft",
+    "公斤": "kg",
+}
+_WORD = r"[^\W\d_]{1,14}+"
+_UNIT = re.compile(
+    rf"""[ \xa0-]?(?:
+        (?:°\ ?|º|degrees?\ )?(?P<scale>Celsius|celsius|Fahrenheit|fahrenheit|(?<=[°º ])[CF]\b|℃|℉)
+      | (?P<percent>%|per\ ?cent\b)
+      | (?P<east>公里|千米|米|メートル|英尺|公斤)
+      | (?:(?P<before>square|sq|cubic|nautical|light|metric)\.?[ -])?(?P<name>{_WORD})(?P<power>[23]\b)?
+        (?:(?:/|\ per\ |\ an\ )(?P<per>seconds?|s|hours?|hr?)\b)?
+    )""",
+    re.VERBOSE,
+)
+_NAMES = re.compile(
+    r"(?:nano|micro|milli|centi|kilo|mega|giga|tera)?"
+    r"(?:met(?:er|re)|gram|lit(?:er|re)|second|watt|joule|hertz|byte|calorie|pascal)s?"
+    r"|(?:mile|yard|inch|inche|foot|feet|pound|ounce|tonne|ton|gallon|pint|acre|hectare|knot|kelvin"
+    r"|minute|hour|day|week|month|year|decade|centurie|century|horsepower)s?"
+)
+_converting = threading.Lock()  # The registry fills its caches as it is used.
+
+
+def unit_at(text: str, position: int) -> tuple[str, int] | None:
+    """The unit that starts at `position`, as Pint writes it, and where it ends."""
+    if not (match := _UNIT.match(text, position)):
+        return None
+    if scale := match["scale"]:
+        return ("degC" if scale[0] in "Cc℃" else "degF"), match.end()
+    if match["percent"]:
+        return "percent", match.end()
+    written = match["east"] or match["name"]
+    power = {"²": "2", "³": "3"}.get(written[-1], match["power"])
+    written = written.rstrip("²³")
+    name = _SPELLED.get(written, written)
+    if (
+        written not in _SPELLED
+        and name not in _SYMBOLS
+        and not _NAMES.fullmatch(name := name.lower())
+    ):
+        return None
+    before = _SPELLED.get(match["before"], match["before"])
+    if before in ("nautical", "light", "metric"):
+        name = f"{before}_{name}"
+    elif before or power:
+        name = f"{name}**{power or (2 if before == 'square' else 3)}"
+    return (f"{name}/{match['per']}" if match["per"] else name), match.end()
+
+
+@lru_cache(maxsize=4096)
+def conversion(source: str, target: str) -> tuple[float, float] | None:
+    """The factor and the offset from one unit to another, if they measure the same thing."""
+    if source == target:
+        return 1.0, 0.0
+    import pint  # With its registry it takes half a second, and few checks need it.
+
+    with _converting:
+        try:
+            zero, one = (_registry().Quantity(x, source).to(target).magnitude for x in (0.0, 1.0))
+        except pint.PintError:
+            return None
+    return one - zero, zero
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    return pint.UnitRegistry()

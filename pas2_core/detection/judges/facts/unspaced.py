@@ -1,0 +1,77 @@
+"""Chinese, Japanese, Korean, Thai and their neighbours, where spaces do not mark out words.
+
+With no dictionary, an answer's facts are the runs of characters that are left when the question's
+own and the commonest grammar are taken out.
+"""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from .fact import Fact
+
+_HAN = "\u3005\u3007\u3400-\u9fff"
+_SOUTHEAST = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+UNSPACED = f"{_HAN}{_SOUTHEAST}\u3040-\u30ff\uac00-\ud7af"
+_ANY = re.compile(f"[{UNSPACED}]")
+_RUN = re.compile(
+    f"[{_HAN}]{{1,30}}|[\u30a1-\u30fa\u30fc]{{1,30}}|[\uac00-\ud7af]{{1,30}}|[{_SOUTHEAST}]{{1,60}}"
+)
+_HIRAGANA = re.compile("(?:(?!です|でした|だ)[\u3041-\u3096]){2,30}")
+_GRAMMAR = re.compile(
+    "答案|大约|大約|位于|位於|就是|它|他|她|是|的|了|在|由|于|为|為|有|约|約|答え|正解"
+    r"|(?:입니다|이에요|예요|이다|습니다|[은는이가을를의에])(?![\uac00-\ud7af])|정답"
+    "|คือ|ครับ|ค่ะ|คำตอบ|เป็น"
+)
+_NO = re.compile(r"\W*(?:不是?|否|没有|不对|不会|不能|いいえ|아니\w*|ไม่\w*)(?:\W|$)")
+_YES = re.compile(r"\W*(?:是的?|对的?|没错|有|会|はい|네|예|ใช่)(?:\W|$)")
+
+
+@dataclass(slots=True, eq=False)
+class Run(Fact):
+    kind = "name"
+    characters: str
+
+    def keys(self) -> Iterable[Hashable]:
+        return set(self.characters)
+
+    def fit(self, other: Fact) -> float:
+        if not isinstance(other, Run):
+            return 0.0
+        short, long = sorted((self.characters, other.characters), key=len)
+        if short in long:
+            return 1.0 if len(short) > 1 or len(long) < 3 else 0.0
+        shared = SequenceMatcher(None, short, long).find_longest_match().size / len(short)
+        return shared if shared > 0.6 else 0.0
+
+
+def pieces(question: str) -> frozenset[str]:
+    """The question's pairs and triples of characters."""
+    if not _ANY.search(question):
+        return frozenset()
+    return frozenset(question[i : i + n] for n in (2, 3) for i in range(len(question) - n + 1))
+
+
+def unspaced_runs(text: str, start: int, end: int, asked: frozenset[str]) -> Iterator[Run]:
+    if not _ANY.search(text, start, end):
+        return
+    sentence = text[start:end]
+    left = list(_GRAMMAR.sub(lambda match: " " * len(match[0]), sentence))
+    for i, character in enumerate(sentence):
+        size = 3 if character < "\u3005" else 2  # An alphabet repeats pairs by chance.
+        if sentence[i : i + size] in asked and i + size <= len(left):
+            left[i : i + size] = " " * size
+    rest = "".join(left)
+    # Hiragana is grammar, unless it is all there is.
+    matches = list(_RUN.finditer(rest)) or (_HIRAGANA.finditer(rest) if len(rest) < 12 else ())
+    for match in matches:
+        yield Run(start + match.start(), start + match.end(), match[0])
+
+
+def unspaced_polarity(text: str, start: int) -> tuple[bool, int] | None:
+    """The yes or no that opens an answer, and where it ends."""
+    for says, pattern in ((False, _NO), (True, _YES)):
+        if match := pattern.match(text, start, start + 20):
+            return says, match.end()
+    return None
