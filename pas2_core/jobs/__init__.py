@@ -1,1 +1,1 @@
-"""Job records, lanes, progress and quotas. This package owns every Redis key."""
+"""Jobs in Redis. This package owns every key; docs/operations.md lists them."""

@@ -9,6 +9,7 @@ from .result import Answer
 Lane = Literal["interactive", "bulk"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
+LANES: tuple[Lane, ...] = ("interactive", "bulk")
 #: The statuses in which a job stays.
 ENDED = ("succeeded", "failed", "cancelled")
 

@@ -1,0 +1,123 @@
+"""Many jobs under one id."""
+
+from collections.abc import Iterator, Sequence
+from hashlib import sha256
+
+from pydantic import BaseModel, computed_field
+
+from pas2_core.errors import BacklogFull
+from pas2_core.models import FORMAT_VERSION, CheckRequest, Lane
+
+from .fleet import Fleet
+from .link import Link, milliseconds
+from .store import (
+    JobStore,
+    accepted,
+    checked_id,
+    checked_lane,
+    idempotency,
+    job_arguments,
+    new_id,
+    not_found,
+)
+
+#: Redis serves nobody else during a script, so each takes this many jobs at most.
+_CHUNK = 200
+
+
+class BatchCounts(BaseModel):
+    """`pending` jobs are queued or running. The others are counted by how they ended."""
+
+    total: int
+    pending: int
+    consistent: int = 0
+    hallucination: int = 0
+    refused: int = 0
+    inconclusive: int = 0
+    cancelled: int = 0
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def succeeded(self) -> int:
+        return self.consistent + self.hallucination + self.refused
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def failed(self) -> int:
+        return self.inconclusive
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def done(self) -> bool:
+        return self.pending == 0
+
+
+def member_ids(batch_id: str, start: int, stop: int) -> list[str]:
+    """A job's id follows from its batch and its place, so no list of them is stored."""
+    return [sha256(f"{batch_id}:{i}".encode()).hexdigest()[:32] for i in range(start, stop)]
+
+
+class BatchStore:
+    def __init__(self, link: Link, fleet: Fleet, jobs: JobStore) -> None:
+        self._link = link
+        self._fleet = fleet
+        self._jobs = jobs
+
+    def submit(self, requests: Sequence[CheckRequest], lane: Lane, key: str | None = None) -> str:
+        """With a `key`, the same call again completes a batch whose producer was cut off."""
+        limits, fresh = self._fleet.limits(), new_id()
+        reply = self._link.run(
+            "batch_open",
+            FORMAT_VERSION,
+            checked_lane(lane),
+            limits.max_backlog,
+            *idempotency(key, "batch", lane, requests),
+            fresh,
+            len(requests),
+            milliseconds(limits.retention),
+        )
+        batch_id = accepted(reply, lane, limits.max_backlog)
+        try:
+            for start in range(0, len(requests), _CHUNK):
+                chunk = requests[start : start + _CHUNK]
+                members = zip(member_ids(batch_id, start, start + len(chunk)), chunk, strict=True)
+                words = [word for member in members for word in job_arguments(*member, feed=True)]
+                reply = self._link.run("batch_add", FORMAT_VERSION, lane, batch_id, start, *words)
+                accepted(reply, lane, limits.max_backlog)
+        except BacklogFull:
+            if batch_id == fresh:
+                self.delete(batch_id)
+            raise
+        return batch_id
+
+    def counts(self, batch_id: str) -> BatchCounts:
+        with self._link.redis() as redis:
+            record = redis.hgetall(self._link.key("batch", checked_id(batch_id, "batch")))
+        if not record:
+            raise not_found(batch_id, "batch")
+        return BatchCounts.model_validate({k.decode(): v.decode() for k, v in record.items()})
+
+    def ended(self, batch_id: str, start: int, limit: int) -> list[str]:
+        """Job ids in the order in which they ended. A job that was retried comes again."""
+        with self._link.redis() as redis:
+            key = self._link.key("batch", checked_id(batch_id, "batch"), "ended")
+            return [job_id.decode() for job_id in redis.lrange(key, start, start + limit - 1)]
+
+    def cancel(self, batch_id: str) -> None:
+        for job_ids in self._chunks(batch_id):
+            self._jobs.stop(job_ids, erase=False)
+
+    def delete(self, batch_id: str) -> None:
+        for job_ids in self._chunks(batch_id):
+            self._jobs.stop(job_ids, erase=True)
+        record = self._link.key("batch", batch_id)
+        with self._link.redis() as redis:
+            key = redis.hget(record, "key")
+            keys = [self._link.key("key", key.decode())] if key else []
+            redis.delete(record, f"{record}:ended", *keys)
+
+    def _chunks(self, batch_id: str) -> Iterator[list[str]]:
+        """From the back, so that stopping a job does not let the next one in."""
+        total = self.counts(batch_id).total
+        for start in reversed(range(0, total, _CHUNK)):
+            yield member_ids(batch_id, start, min(start + _CHUNK, total))

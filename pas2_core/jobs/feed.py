@@ -1,0 +1,62 @@
+"""The durable feed of ended jobs: a stream of their ids, read by consumer groups."""
+
+from contextlib import suppress
+from typing import Any
+
+from redis.exceptions import ResponseError
+
+from pas2_core.errors import InvalidRequest
+
+from .link import Link, milliseconds
+from .store import JobStore
+
+# Who holds an entry does not matter, only for how long, so a group needs just one consumer name.
+_CONSUMER = "any"
+
+
+class Feed:
+    """One group's view. An entry that is not acknowledged in time goes to the next reader."""
+
+    def __init__(
+        self, link: Link, jobs: JobStore, group: str, redeliver_after: float, retention: float
+    ) -> None:
+        if not isinstance(group, str) or not 0 < len(group) <= 200:
+            raise InvalidRequest("group: must be a name of 1 to 200 characters", "group")
+        self._link = link
+        self._jobs = jobs
+        self._group = group
+        self._idle = milliseconds(redeliver_after)
+        self._retention = milliseconds(retention)
+        self.key = link.key("feed")
+
+    def take(self) -> tuple[bytes, bytes] | None:
+        """The next entry's receipt and result. Jobs that were deleted since are skipped."""
+        while entry := self._next():
+            receipt, fields = entry
+            peek = self._jobs.peek([fields[b"job"].decode()])[0]
+            if peek and peek.result:
+                return receipt, peek.result
+            self.acknowledge(receipt)
+        return None
+
+    def _next(self) -> Any:
+        with self._link.redis() as redis:
+            try:
+                return self._read(redis)
+            except ResponseError as error:
+                if "NOGROUP" not in str(error):
+                    raise
+            with suppress(ResponseError):  # Another reader made the group first.
+                redis.xgroup_create(self.key, self._group, id="0", mkstream=True)
+            redis.pexpire(self.key, self._retention, nx=True)
+            return self._read(redis)
+
+    def _read(self, redis: Any) -> Any:
+        if abandoned := redis.xautoclaim(self.key, self._group, _CONSUMER, self._idle, count=1)[1]:
+            return abandoned[0]
+        fresh = redis.xreadgroup(self._group, _CONSUMER, {self.key: ">"}, count=1)
+        return fresh[0][1][0] if fresh else None
+
+    def acknowledge(self, receipt: bytes) -> None:
+        with self._link.redis() as redis:
+            redis.xack(self.key, self._group, receipt)

@@ -1,0 +1,135 @@
+"""The connection to Redis, and the scripts in `lua/`."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from hashlib import sha1
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+import redis
+from redis import exceptions
+from redis.backoff import NoBackoff
+from redis.connection import parse_url
+from redis.retry import Retry
+
+from pas2_core.errors import BacklogFull, SettingsError, Unavailable
+
+T = TypeVar("T")
+
+_LUA = Path(__file__).with_name("lua")
+#: Errors with which a running Redis says "not now".
+_NOT_NOW = ("LOADING", "BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "READONLY")
+
+
+def milliseconds(seconds: float) -> int:
+    return round(seconds * 1000)
+
+
+def connection_options(url: str) -> dict[str, Any]:
+    """redis-py's options for a `redis://`, `rediss://` or `unix://` URL, or a socket's path."""
+    url = url.strip().replace("redis+socket://", "unix://", 1).replace("virtual_host=", "db=")
+    if url.startswith("/"):
+        url = f"unix://{quote(url)}"
+    try:
+        return dict(parse_url(url))  # type: ignore[no-untyped-call]
+    except ValueError:
+        raise SettingsError(
+            "PAS2_REDIS_URL: must be redis://host:port/0, rediss://host:port/0 or unix:///path"
+        ) from None
+
+
+@cache
+def _script(name: str) -> tuple[str, str]:
+    """A script's source, after the files that its first line includes, and its SHA-1."""
+    body = (_LUA / f"{name}.lua").read_text()
+    first = body.partition("\n")[0].split()
+    included = ["base", *(first[1:] if first[0] == "--include" else ())]
+    source = "".join((_LUA / f"_{part}.lua").read_text() for part in included) + body
+    return source, sha1(source.encode(), usedforsecurity=False).hexdigest()
+
+
+class Link:
+    """A bounded pool of connections. Safe across threads and forks.
+
+    Nothing here blocks on the server, so a few connections serve any number of threads.
+    """
+
+    def __init__(self, url: str, prefix: str, connections: int = 8, timeout: float = 1.2) -> None:
+        options = connection_options(url)
+        self.prefix = f"{prefix}:"
+        self.where = options.get("path") or (
+            f"{options.get('host', 'localhost')}:{options.get('port', 6379)}"
+        )
+        defaults = {
+            "max_connections": connections,
+            "timeout": timeout / 2,
+            "socket_timeout": timeout,
+            "socket_connect_timeout": timeout,
+            "retry": Retry(NoBackoff(), 0),
+        }
+        self.pool = redis.BlockingConnectionPool(**defaults | options | {"protocol": 2})
+        self._redis = redis.Redis(connection_pool=self.pool)
+
+    def key(self, *parts: object) -> str:
+        return self.prefix + ":".join(map(str, parts))
+
+    @contextmanager
+    def redis(self) -> Iterator[Any]:
+        """redis-py's client, with its errors turned into ours."""
+        try:
+            yield self._redis
+        except exceptions.RedisError as error:
+            raise self._translated(error) from error
+
+    def run(self, script: str, *arguments: str | bytes | int | float) -> Any:
+        """Run `lua/SCRIPT.lua`. Every script may safely run twice."""
+        source, digest = _script(script)
+        try:
+            try:
+                return self._command("EVALSHA", digest, 0, self.prefix, *arguments)
+            except exceptions.NoScriptError:
+                return self._command("EVAL", source, 0, self.prefix, *arguments)
+        except exceptions.RedisError as error:
+            raise self._translated(error) from error
+
+    def _command(self, *words: object) -> Any:
+        connection = self.pool.get_connection()
+        try:
+            connection.send_command(*words)
+            return connection.read_response()
+        finally:
+            self.pool.release(connection)
+
+    def _translated(self, error: exceptions.RedisError) -> Exception:
+        said = " ".join(str(error).split())[:160]
+        if isinstance(error, exceptions.AuthenticationError | exceptions.NoPermissionError):
+            return Unavailable(f"Redis at {self.where} refused the login: check PAS2_REDIS_URL.")
+        if isinstance(error, exceptions.OutOfMemoryError) or "OOM command" in said:
+            return BacklogFull("Redis is full: raise its maxmemory, or lower PAS2_RETENTION.")
+        away = exceptions.ConnectionError | exceptions.TimeoutError | exceptions.InvalidResponse
+        if isinstance(error, away):
+            return Unavailable(
+                f"Redis at {self.where} cannot be reached: start it, or check PAS2_REDIS_URL."
+            )
+        if isinstance(error, exceptions.ReadOnlyError) or any(word in said for word in _NOT_NOW):
+            self.pool.disconnect(inuse_connections=False)  # After a failover, find the new primary.
+        return Unavailable(f"Redis at {self.where} refused a command: {said}")
+
+    def close(self) -> None:
+        self.pool.disconnect()
+
+
+def patiently(action: Callable[[], T], give_up: Callable[[], bool] = lambda: False) -> T:
+    """Repeat `action` for as long as Redis is away."""
+    pause = 0.05
+    while True:
+        try:
+            return action()
+        except (Unavailable, BacklogFull):
+            if give_up():
+                raise
+            time.sleep(pause)
+            pause = min(pause * 2, 1.0)

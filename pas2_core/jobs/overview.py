@@ -1,0 +1,160 @@
+"""The state of the whole queue, for `pas2 status`, `pas2 jobs` and metrics. Holds no user's text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from pas2_core.models import FORMAT_VERSION, Lane, Status
+from pas2_core.models.progress import LANES
+
+from .fleet import Fleet, Pause, Quota, Worker
+from .link import Link
+from .quota import found_limits
+
+_FIELDS = ("status", "lane", "outcome", "error", "created", "ended", "webhook")
+
+
+class JobSummary(BaseModel):
+    """`outcome` is the verdict, and `error` the code of a failure. Times are Unix times."""
+
+    id: str
+    status: Status
+    lane: str
+    outcome: str | None = None
+    error: str | None = None
+    created: float
+    ended: float | None = None
+    webhook: str | None = None
+
+
+class LaneState(BaseModel):
+    waiting: int = 0
+    running: int = 0
+    oldest_wait: float = 0.0
+    #: Of the waiting jobs, those that only a later release can run.
+    newer_format: int = 0
+    checks_per_minute: float = 0.0
+
+
+class ProviderState(BaseModel):
+    """Use is over the last minute. `learned_rpm` comes from 429s and rate-limit headers."""
+
+    quota: Quota
+    learned_rpm: float | None = None
+    requests_per_minute: float = 0.0
+    tokens_per_minute: float = 0.0
+    errors_per_minute: float = 0.0
+
+
+class Overview(BaseModel):
+    workers: list[Worker]
+    lanes: dict[str, LaneState]
+    providers: dict[str, ProviderState]
+    pauses: list[Pause]
+    recent_failures: list[JobSummary]
+
+
+class Inspector:
+    def __init__(self, link: Link, fleet: Fleet) -> None:
+        self._link = link
+        self._fleet = fleet
+
+    def overview(self) -> Overview:
+        recent, lanes = self._last_minute(), self.lanes()
+        for lane, state in lanes.items():
+            state.checks_per_minute = round(recent.get(f"checks|{lane}", 0.0), 1)
+
+        def total(start: str) -> float:
+            return round(sum(n for name, n in recent.items() if name.startswith(start)), 1)
+
+        profile = self._fleet.profile(max_age=0)
+        providers = {
+            name: ProviderState(
+                quota=quota,
+                learned_rpm=round(found_limits(self._link, name)[0] * 60) or None,
+                requests_per_minute=total(f"calls|{name}|"),
+                tokens_per_minute=total(f"tokens|{name}|"),
+                errors_per_minute=round(total(f"calls|{name}|") - total(f"calls|{name}|ok"), 1),
+            )
+            for name, quota in (profile.quotas if profile else {}).items()
+        }
+        return Overview(
+            workers=self._fleet.workers(),
+            lanes=lanes,
+            providers=providers,
+            pauses=self._fleet.pauses(),
+            recent_failures=self.jobs("failed", 5),
+        )
+
+    def lanes(self) -> dict[str, LaneState]:
+        lanes: dict[str, LaneState] = {lane: LaneState() for lane in LANES}
+        with self._link.redis() as redis:
+            seconds, microseconds = redis.time()
+            for name in map(bytes.decode, redis.smembers(self._link.key("queues"))):
+                version, lane = name.split("|")[:2]
+                key, state = self._link.key("queue", name), lanes.setdefault(lane, LaneState())
+                waiting = redis.zcard(key)
+                state.waiting += waiting
+                state.newer_format += waiting if int(version) > FORMAT_VERSION else 0
+                for _, place in redis.zrange(key, 0, 0, withscores=True):
+                    waited = seconds + (microseconds - place) / 1e6
+                    state.oldest_wait = round(max(state.oldest_wait, waited), 3)
+            for held in redis.hvals(self._link.key("admitted")):
+                lanes["bulk" if b"|bulk" in held else "interactive"].running += 1
+        return lanes
+
+    def totals(self) -> dict[str, float]:
+        """The fleet's counters, named as counters.py says."""
+        with self._link.redis() as redis:
+            found = redis.hgetall(self._link.key("totals"))
+        return {name.decode(): float(amount) for name, amount in found.items()}
+
+    def _last_minute(self) -> dict[str, float]:
+        counts: Counter[str] = Counter()
+        with self._link.redis() as redis:
+            period, into = divmod(redis.time()[0], 10)
+            for back in range(7):
+                share = 1 - into / 10 if back == 6 else 1
+                for name, amount in redis.hgetall(self._link.key("recent", period - back)).items():
+                    counts[name.decode()] += float(amount) * share  # type: ignore[assignment]
+        return dict(counts)
+
+    def jobs(self, status: Status | None, limit: int, lane: Lane | None = None) -> list[JobSummary]:
+        """Live jobs, the last 1,000 that failed and the last 1,000 others. Newest first."""
+        key, ids = self._link.key, []
+        with self._link.redis() as redis:
+            if status in (None, "running"):
+                ids += redis.hkeys(key("admitted"))
+            if status in (None, "queued", "running"):
+                for name in redis.smembers(key("queues")):
+                    ids += redis.zrange(key("queue", name.decode()), 0, limit - 1)
+            if status in (None, "failed"):
+                ids += redis.lrange(key("failed"), 0, -1 if lane else 2 * limit)
+            if status in (None, "succeeded", "cancelled"):
+                ids += redis.lrange(key("ended"), 0, -1)
+        found = [
+            job
+            for job in self.summaries([job_id.decode() for job_id in set(ids)])
+            if status in (None, job.status) and lane in (None, job.lane)
+        ]
+        return sorted(found, key=lambda job: job.ended or job.created, reverse=True)[:limit]
+
+    def summaries(self, job_ids: Sequence[str]) -> list[JobSummary]:
+        """Of those that exist."""
+        with self._link.redis() as redis, redis.pipeline(transaction=False) as pipe:
+            for job_id in job_ids:
+                pipe.hmget(self._link.key("job", job_id), _FIELDS)
+            rows = pipe.execute()
+        summaries = []
+        for job_id, row in zip(job_ids, rows, strict=True):
+            if job := {name: v.decode() for name, v in zip(_FIELDS, row, strict=True) if v}:
+                times = {name: int(job[name]) / 1000 for name in job.keys() & {"created", "ended"}}
+                summaries.append(JobSummary.model_validate({"id": job_id, **job, **times}))
+        return summaries
+
+    def server(self) -> dict[str, Any]:
+        """Redis's INFO."""
+        with self._link.redis() as redis:
+            return dict(redis.info())
