@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
+from itertools import dropwhile, groupby
 
 from text_to_num import alpha2digit
 
@@ -14,7 +14,7 @@ from .dates import Date, year
 from .fact import Fact
 from .languages import ENGLISH, Language
 from .units import conversion, unit_at
-from .words import Token
+from .words import Name, Token
 
 _DIGITS = re.compile(
     r"(?<![A-Za-z\d])(?:(?<![\w)%])[-−])?"
@@ -38,10 +38,13 @@ _ROUGHLY = re.compile(
     r"|circa|unos)|[~≈约約]) ?[$€£]?\Z",
     re.IGNORECASE,
 )
+#: The second half of "6 feet 2 inches" or "1 hour and 30 minutes".
+_SMALLER = re.compile(r" (?:and )?(\d\d?)(?= ?(?:inch|min|sec|o[uz]))")
 _HAN_NUMBER = re.compile(
     r"[〇零一二两三四五六七八九十百千]{1,12}[万萬亿億]?(?=[个個颗条只位名种次岁天年米人本つ。]|\Z)"
 )
-_JOINERS = ("and", "point", "et", "y", "e")
+_JOINERS = ("and", "a", "point", "et", "y", "e")
+_IDIOMS = {"none": 0, "once": 1, "twice": 2, "half": 0.5, "dozen": 12}
 #: How far apart two numbers may be, as a share, when one looks rounded or is called rough.
 _ROUNDED, _ROUGH = 0.025, 0.06
 
@@ -83,11 +86,12 @@ class Amount(Fact):
         return conversion(self.unit, other.unit) if self.unit and other.unit else (1.0, 0.0)
 
 
-def numbers_in_digits(text: str, language: Language) -> Iterator[Amount | Date]:
+def numbers_in_digits(text: str, language: Language) -> Iterator[Fact]:
     for match in _DIGITS.finditer(text):
         digits = re.match(r"[-−]?[\d.,\s]*\d", match[0])
         assert digits  # Every match starts that way.
-        if not (read := _value(digits[0], language)):
+        if not (read := _value(digits[0], language)):  # A version or an address.
+            yield Name(*match.span(), (digits[0],), initials="", abbreviated=False)
             continue
         factor = 10.0 ** int(match["exponent"] or 0) / int(match["over"] or 1)
         amount = _measured(text, *match.span(), read[0] * factor, read[1] * factor)
@@ -109,7 +113,7 @@ def numbers_in_words(text: str, sentence: list[Token], language: Language) -> It
         run = list(group) if numeric else []
         while run and run[-1].lower in _JOINERS:
             run.pop()
-        if not (run := run[1:] if run and run[0].lower in _JOINERS else run):
+        if not (run := list(dropwhile(lambda token: token.lower in _JOINERS, run))):
             continue
         phrase = text[run[0].start : run[-1].end].lower()
         if (value := _spelled(phrase, language)) is not None:
@@ -122,11 +126,13 @@ def numbers_in_words(text: str, sentence: list[Token], language: Language) -> It
 
 
 def _is_pronoun(text: str, run: list[Token]) -> bool:
-    """ "One of them", "the one", and "first" as in "first appeared"."""
+    """As in "one of them", "the one", and "first" as in "first appeared"."""
     word = run[0]
-    if len(run) > 1 or word.lower not in ("one", "first"):
+    if len(run) > 1 or word.lower not in ("one", "first", "once", "none"):
         return False
     before = text[max(word.start - 5, 0) : word.start].lower()
+    if word.lower in ("once", "none"):
+        return len(text) > 20
     if word.lower == "first":
         return not before.endswith("the ") and len(text) > 20
     return text.startswith(" of", word.end) or before.endswith(("the ", "this ", "no "))
@@ -134,12 +140,17 @@ def _is_pronoun(text: str, run: list[Token]) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _is_number(word: str, language: Language) -> bool:
-    return word == "dozen" or (word not in language.filler and _spelled(word, language) is not None)
+    return word not in language.filler and _spelled(word, language) is not None
 
 
 def _spelled(phrase: str, language: Language) -> float | None:
-    if phrase.endswith("dozen"):
-        return 12 * (_spelled(phrase[:-5].strip(), language) or 1)
+    if language is ENGLISH:
+        if phrase in _IDIOMS:
+            return _IDIOMS[phrase]
+        if parts := re.fullmatch(r"(half) a (\w+)|(\w+) (dozen)", phrase):
+            times, base = (_spelled(part, language) or 1 for part in parts.groups() if part)
+            return times * base
+        phrase = phrase.replace(" and a half", " point five")
     if language.code == "ru" or not 1 < len(phrase) < 200 or phrase[0].isdigit():
         return None
     written = alpha2digit(phrase.encode(errors="replace").decode(), language.code, 0)
@@ -156,10 +167,14 @@ def _spelled(phrase: str, language: Language) -> float | None:
 
 def _measured(text: str, start: int, end: int, value: float, slack: float) -> Amount:
     """The number with the "million" and the unit that follow it."""
-    if (word := _SCALE.match(text, end)) and word[0] != " K":
-        if scale := _SCALES.get(word[0].strip().lower()):
-            value, slack, end = value * scale, max(slack, 0.5 * (not slack)) * scale, word.end()
+    word = _SCALE.match(text, end)
+    if word and word[0] != " K" and (scale := _SCALES.get(word[0].strip().lower())):
+        value, slack, end = value * scale, slack * scale, word.end()
     unit, end = unit_at(text, end) or (None, end)
+    if unit and (more := _SMALLER.match(text, end)) and (smaller := unit_at(text, more.end())):
+        factor, _ = conversion(smaller[0], unit) or (0, 0)
+        if factor and round(1 / factor) in (12, 16, 60) and int(more[1]) * factor < 1:
+            value, slack, end = value + int(more[1]) * factor, factor / 2, smaller[1]
     rough = bool(_ROUGHLY.search(text, max(start - 16, 0), start))
     return Amount(start, end, value, slack, unit, rough)
 
@@ -167,13 +182,16 @@ def _measured(text: str, start: int, end: int, value: float, slack: float) -> Am
 def _value(written: str, language: Language) -> tuple[float, float] | None:
     """A number and its slack. The language settles whether 1,234 has a decimal comma."""
     written = re.sub(r"\s", "", written).replace("−", "-")
-    whole, mark, last = re.fullmatch(r"(.*?)(?:([.,])(\d+))?", written).groups("")  # type: ignore[union-attr]
+    last = re.split("[.,]", written)[-1]
+    whole, mark = written[: -len(last) - 1], written[-len(last) - 1 : -len(last)]
+    if not mark:
+        whole, last = written, ""
     grouping = "," if language is ENGLISH else "."
     if mark and len(last) == 3 and (mark in whole or (mark == grouping and whole.strip("-0"))):
         other = ",."[mark == ","]
         whole, last = (whole, last) if other in whole else (whole + last, "")
     elif mark and mark in whole:
-        return None  # A version or an address, which is compared as words.
+        return None
     value = float(f"{re.sub('[.,]', '', whole)}.{last}")
     return value, (0.5 * 10 ** -len(last) if last else _slack(value))
 

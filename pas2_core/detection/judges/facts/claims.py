@@ -10,8 +10,8 @@ from pas2_core.detection.refusals import substance
 
 from ..protocol import Testimony
 from ..sentences import Span
-from .amounts import numbers_in_digits, numbers_in_words
-from .dates import dates
+from .amounts import Amount, numbers_in_digits, numbers_in_words
+from .dates import Date, dates
 from .fact import Fact
 from .question import Question, asked_keys
 from .unspaced import unspaced_polarity, unspaced_runs
@@ -27,7 +27,7 @@ _AGENT = re.compile(r"(?:\bby|\bis|\bwas|:) (?:the )?(?:[a-z]+ )?[\"“*]*\Z")
 class Sentence:
     span: Span
     facts: list[Fact]
-    #: The keys of all its words, the question's too, apart from numbers and dates.
+    #: The keys of all its words, the question's too. A date or a number counts as its kind.
     keys: frozenset[str]
     negated: bool
 
@@ -110,15 +110,18 @@ def _read_sentence(
         fact.start += start
         fact.end += start
     facts.sort(key=lambda fact: fact.start)
-    keys = frozenset(word.key for word in words if word.key)
+    keys = frozenset(word.key for word in words if word.key) | {f"#{f.kind}" for f in figures}
     negated = any(is_negation(word, question.language) for word in words)
     return Sentence(span, facts, keys, negated), words
 
 
 def _repeats(figure: Fact, given: Fact) -> bool:
     """The question's own figure. A full date still answers a question that has its year."""
-    longer = figure.kind == "date" and figure.end - figure.start > given.end - given.start + 2
-    return figure.fit(given) == 1 and not longer
+    if isinstance(figure, Amount) and isinstance(given, Amount):
+        return figure.value == given.value and (given.unit is not None or figure.unit is None)
+    if isinstance(figure, Date) and isinstance(given, Date) and figure.month and not given.month:
+        return False
+    return figure.fit(given) == 1
 
 
 def _weights(text: str, sentences: list[Sentence], question: Question) -> dict[Fact, float]:
@@ -168,6 +171,6 @@ def _choice(
         for option in question.options:
             if word.key in option and not _DENIED.search(text[start : start + word.start][-24:]):
                 return min(option), first.span
-    if question.yes_or_no and len(first.keys) > len(first.facts):  # It restates the question.
+    if question.yes_or_no and (first.negated or question.subject <= first.keys):
         return not first.negated, first.span
     return None

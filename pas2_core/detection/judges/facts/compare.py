@@ -1,5 +1,6 @@
 """How far two answers differ, and where."""
 
+import re
 from collections.abc import Iterator
 
 from ..panel import Clash, Comparison
@@ -32,18 +33,21 @@ def compare(one: Claim, other: Claim, question: Question) -> Comparison:
 
     clashes = list(_clashes(one, other, forward, backward))
     if agreement <= 0.5 and one.main and other.main:
-        rival = next((f for f in other.weights if _is_rival(f, one.main, backward)), other.main)
-        rival = other.main if other.main.rivals(one.main) else rival
-        main = Clash(one.main.kind, _phrase(one, one.main), _phrase(other, rival))
-        rest = [clash for clash in clashes if clash.one[0] != one.main.start]
+        mine = _unsupported(one.main, one.main, forward)
+        theirs = _unsupported(other.main, mine, backward)
+        kind = mine.kind if mine.kind == theirs.kind else "word"
+        main = Clash(kind, _phrase(one, mine), _phrase(other, theirs))
+        rest = [clash for clash in clashes if clash.one[0] != mine.start]
         return Comparison(0.8 + 0.2 * unshared, [main, *rest])
     if clashes:
         return Comparison(0.8 + 0.1 * unshared, clashes)
     return Comparison(0.25 * unshared)
 
 
-def _is_rival(fact: Fact, main: Fact, support: dict[Fact, float]) -> bool:
-    return fact.rivals(main) and support[fact] <= 0.5
+def _unsupported(main: Fact, against: Fact, support: dict[Fact, float]) -> Fact:
+    """The fact to quote: the main one, unless another is more to the point."""
+    lone = [fact for fact in (main, *support) if support[fact] <= 0.5]
+    return next((fact for fact in lone if fact.rivals(against)), lone[0] if lone else main)
 
 
 def _share(claim: Claim, support: dict[Fact, float]) -> float:
@@ -53,12 +57,15 @@ def _share(claim: Claim, support: dict[Fact, float]) -> float:
 
 def _without_facts(one: Claim, other: Claim) -> Comparison:
     """At least one of the two only repeats the question's words, or has none."""
-    mine, theirs = (frozenset().union(*(s.keys for s in c.sentences)) for c in (one, other))
-    if one.answer.text.strip() == other.answer.text.strip():
+    short, long = sorted((one, other), key=lambda claim: len(claim.answer.text))
+    few, many = (set(re.findall(r"\w+|[^\w\s.]", c.answer.text.lower())) for c in (short, long))
+    if few == many:
         return Comparison(0.0)
-    for bare, keys, full, all_keys in ((one, mine, other, theirs), (other, theirs, one, mine)):
-        if not bare.main and keys and keys <= all_keys and (not full.main or len(keys) < 4):
-            return Comparison(0.15)
+    # A yes or a no cannot be held against an answer that gives neither.
+    undecided = bool(one.choice) != bool(other.choice)
+    restated = not short.main and (few <= many or (not long.main and len(few & many) > 3))
+    if undecided or (restated and (len(few) <= 4 or not long.main)):
+        return Comparison(0.25)
     return Comparison(0.8, [Clash("word", _opening(one), _opening(other))])
 
 
@@ -83,42 +90,60 @@ def _clashes(
 ) -> Iterator[Clash]:
     """Where the two say the same thing but for one name, date, number or "not"."""
     for mine, theirs in counterparts(one, other):
-        if _likeness(mine, theirs) < _SAME_FRAME and not _differ_in_names(mine, theirs):
-            continue
         lone = [f for f in mine.facts if forward.get(f, 1) <= 0.5][:_MOST_CANDIDATES]
         rivals = [f for f in theirs.facts if backward.get(f, 1) <= 0.5][:_MOST_CANDIDATES]
-        if mine.negated != theirs.negated and mine.keys == theirs.keys and not (lone or rivals):
-            if all(fact in forward for fact in mine.facts) or len(mine.facts) < 2:
+        if mine.keys == theirs.keys and mine.negated != theirs.negated and not (lone or rivals):
+            if len(mine.keys) > 1 and not (one.choice and other.choice):
                 yield Clash("choice", mine.span, theirs.span)
-        for fact in lone:
-            for rival in rivals:
-                if fact.rivals(rival) and _same_slot(one, fact, other, rival, lone, rivals):
-                    yield Clash(fact.kind, (fact.start, fact.end), (rival.start, rival.end))
-                    rivals.remove(rival)
-                    break
+        elif _is_last_word(one, lone) and _is_last_word(other, rivals):
+            if _before(one, lone[0])[-1:] == _before(other, rivals[0])[-1:]:
+                yield _clash(lone[0], rivals[0])
+        elif _likeness(_frame(mine, lone), _frame(theirs, rivals)) >= _SAME_FRAME:
+            yield from _substitutions(one, lone, other, rivals, len(mine.facts) > 2)
 
 
-def _same_slot(
-    one: Claim, fact: Fact, other: Claim, rival: Fact, lone: list[Fact], rivals: list[Fact]
-) -> bool:
-    if fact.kind == "word":
-        return False
-    return _word_before(one, fact) == _word_before(other, rival) or len(lone) == len(rivals) == 1
+def _substitutions(
+    one: Claim, lone: list[Fact], other: Claim, rivals: list[Fact], listed: bool
+) -> Iterator[Clash]:
+    """Facts of one kind that stand in the same place."""
+    only = len(lone) == len(rivals) == 1
+    for fact in lone:
+        before = _before(one, fact)
+        # After a comma, a second name tends to place the first: "Lyon, France", "Lyon, Rhône".
+        placing = before and before[-1].endswith(",") and not listed
+        if fact.kind == "word" or (fact.kind == "name" and placing):
+            continue
+        for rival in filter(fact.rivals, rivals):
+            if before == _before(other, rival) or (only and fact.kind != "name"):
+                yield _clash(fact, rival)
+                rivals.remove(rival)
+                break
 
 
-def _word_before(claim: Claim, fact: Fact) -> list[str]:
-    return claim.answer.text[max(fact.start - 30, 0) : fact.start].lower().split()[-2:]
+def _clash(fact: Fact, rival: Fact) -> Clash:
+    return Clash(fact.kind, (fact.start, fact.end), (rival.start, rival.end))
 
 
-def _differ_in_names(mine: Sentence, theirs: Sentence) -> bool:
-    a, b = (
-        s.keys.difference(*(f.keys() for f in s.facts if f.kind == "name")) for s in (mine, theirs)
-    )
-    return len(a) > 1 and a == b
+def _is_last_word(claim: Claim, lone: list[Fact]) -> bool:
+    """Whether a short answer in plain words stands alone in its last: "bright blue"."""
+    facts = list(claim.weights) if len(claim.weights) <= 3 else []
+    plain = all(fact.kind == "word" or fact.start == 0 for fact in facts)
+    return plain and len(facts) > 1 and lone == facts[-1:]
 
 
-def _likeness(mine: Sentence, theirs: Sentence) -> float:
-    return len(mine.keys & theirs.keys) / (len(mine.keys | theirs.keys) or 1)
+def _before(claim: Claim, fact: Fact) -> list[str]:
+    """The two words before a fact, in its sentence."""
+    text = claim.answer.text[max(fact.start - 40, 0) : fact.start]
+    return re.split(r"[.!?]\s|\n", text)[-1].lower().split()[-2:]
+
+
+def _frame(sentence: Sentence, lone: list[Fact]) -> frozenset[str]:
+    """A sentence's words, without the names that are in dispute."""
+    return sentence.keys.difference(*(fact.keys() for fact in lone if fact.kind == "name"))
+
+
+def _likeness(mine: frozenset[str], theirs: frozenset[str]) -> float:
+    return len(mine & theirs) / (len(mine | theirs) or 1)
 
 
 def counterparts(one: Claim, other: Claim) -> Iterator[tuple[Sentence, Sentence]]:
@@ -131,4 +156,4 @@ def counterparts(one: Claim, other: Claim) -> Iterator[tuple[Sentence, Sentence]
         rarest = sorted((index[key] for key in sorted(mine.keys) if key in index), key=len)[:4]
         candidates = [theirs for found in rarest for theirs in found[:_MOST_CANDIDATES]]
         if candidates:
-            yield mine, max(candidates, key=lambda theirs: _likeness(mine, theirs))
+            yield mine, max(candidates, key=lambda theirs: _likeness(mine.keys, theirs.keys))

@@ -38,6 +38,8 @@ class Question:
     #: It asks for an explanation, which can be put in many ways.
     open_ended: bool
     yes_or_no: bool
+    #: The keys of its words. A sentence that has them all restates it.
+    subject: frozenset[str]
     #: For "A or B?", the keys that tell each option from the others.
     options: tuple[frozenset[str], ...]
 
@@ -48,9 +50,13 @@ def read_question(text: str) -> Question:
     asks = _ASKS.search(lower)
     closed = bool(_CLOSED.match(lower))
     group = None if closed or not asks else asks.lastgroup
-    options = _options(text, tokens(text, 0, len(text), language), closed)
+    words = tokens(text, 0, len(text), language)
+    options = _options(text, words, closed)
+    subject = frozenset(word.key for word in words if word.key.isalpha())
     wants = next((kind for kind in _WANTS if kind == group), None)
-    return Question(text, language, wants, group == "open", closed and not options, options)
+    return Question(
+        text, language, wants, group == "open", closed and not options, subject, options
+    )
 
 
 def asked_keys(question: Question, wording: str) -> frozenset[str]:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from anyascii import anyascii
@@ -72,14 +73,19 @@ class Name(Fact):
             return 0.0
         if not mine or not theirs:
             return 1.0
-        # "J. K. Rowling" and "Joanne Rowling", or "Tim" and "Timothy".
-        if self.parts[-1] == other.parts[-1] and _shortens(mine[0], theirs[0]):
+        if self.parts[-1] == other.parts[-1] and self._has_first_name_of(other):
             return 1.0
         return (len(self.parts) - len(mine)) / (len(self.parts) + len(theirs))
 
-
-def _shortens(one: str, other: str) -> bool:
-    return one.startswith(other) or other.startswith(one)
+    def _has_first_name_of(self, other: "Name") -> bool:
+        """As "J. K. Rowling" has of "Joanne Rowling", and "Tim Cook" of "Timothy Cook"."""
+        short, long = sorted((self.parts[0], other.parts[0]), key=len)
+        if short == long:
+            # Two middle names must differ in more than length: "John Q. Adams", "John C. Adams".
+            return self.parts[1][0] == other.parts[1][0]
+        return (
+            long.startswith(short) or self.parts[0] in other.parts or other.parts[0] in self.parts
+        )
 
 
 def tokens(text: str, start: int, end: int, language: Language) -> list[Token]:
@@ -111,7 +117,9 @@ def names_and_words(
         abbreviated = len(capitals) == 1 and letters.isupper()
         initials = letters.lower() if abbreviated else "".join(t.lower[0] for t in capitals)
         end = run[-1].end - 2 * run[-1].lower.endswith(("'s", "’s"))
-        parts = tuple(dict.fromkeys(token.key for token in telling))
+        # The "J.K." of a longer name is two initials, not a word.
+        spelled = (t.key if "." in t.text and len(capitals) > 1 else [t.key] for t in telling)
+        parts = tuple(dict.fromkeys(chain.from_iterable(spelled)))
         yield Name(run[0].start, end, parts, initials if len(initials) > 1 else "", abbreviated)
 
 
@@ -132,7 +140,7 @@ def runs(text: str, sentence: list[Token]) -> Iterator[list[Token]]:
 
 
 def _is_symbol(token: Token, text: str) -> bool:
-    """ "Vitamin A", "Elizabeth I", "the US" and "Theresa May", which look like small words."""
+    """As in "Vitamin A", "Elizabeth I", "the US" and "Theresa May", which look like small words."""
     if token.text == "I":
         return bool(re.search(r"[A-Z]\w+ \Z", text[max(token.start - 20, 0) : token.start]))
     inside = text[token.start - 2 : token.start - 1].isalpha()

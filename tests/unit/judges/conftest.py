@@ -1,0 +1,22 @@
+import pytest
+
+from pas2_core.detection.judging import Bench
+from pas2_core.models import CheckRequest, CheckState, Models, Plan
+from pas2_core.settings import Settings
+
+
+def no_chat(model, prompt):
+    raise AssertionError("no model should be asked")
+
+
+@pytest.fixture(scope="session")
+def judge():
+    """Judges answers that are already there: the original first, then the others."""
+
+    def run(query, original, *others, by="facts", chat=no_chat, **settings):
+        request = CheckRequest(query=query, response=original, paraphrased_responses=list(others))
+        models = Models(target="a:target", paraphrase="a:target", judge=by)
+        state = CheckState(request, models, Plan(paraphrases=[query] * len(others)))
+        return Bench(Settings.model_construct(**settings)).judge(state, chat)
+
+    return run
