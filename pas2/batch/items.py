@@ -13,6 +13,7 @@ from pas2_core.models import parse_request
 
 from .reading import MAX_DEPTH, Dialect, Row, UnreadableFile, column_key, parse_json, read_rows
 from .reading.rows import listing
+from .results import ResultRow
 from .spreadsheet import CUT, from_cells
 
 QUESTION_COLUMNS = ("query", "question", "prompt")
@@ -93,12 +94,13 @@ class _Columns:
         fields: dict[str, Any] = {}
         rest, problem = row.values, row.problem
         try:
-            if "format_version" in rest and "original_query" in rest and not self._named:
+            if "verdict" in rest and "original_query" in rest and not self._named:
                 self._any_fit = True
                 rest = _from_result(row.values, fields)
                 problem = problem or _unjudgeable(fields)
             elif rest or not problem:
-                rest = self._sort(row.values, fields)
+                rest = {}
+                self._sort(row.values, fields, rest)
             if not problem:
                 fields = {name: _value(name, value) for name, value in fields.items()}
                 parse_request({"query": ""} | {n: v for n, v in fields.items() if n != "id"})
@@ -121,9 +123,8 @@ class _Columns:
             return f"has no column named {listing(self._unseen.values(), 'or')}. Check --map."
         return None
 
-    def _sort(self, values: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
-        """Put each field's value, unless empty, into `fields`. Returns the other columns."""
-        rest = {}
+    def _sort(self, values: dict[str, Any], fields: dict[str, Any], rest: dict[str, Any]) -> None:
+        """Put each field's value, unless empty, into `fields`, and other columns into `rest`."""
         found: dict[str, list[str]] = {}
         for column, value in values.items():
             key = column_key(column)
@@ -132,8 +133,10 @@ class _Columns:
                 rest[column] = value
             for name in self._fields.get(key, ()):
                 found.setdefault(name, []).append(column)
-                if not _is_empty(value):
-                    fields.setdefault(name, value)
+                if name in fields:
+                    rest[column] = value
+                elif not _is_empty(value):
+                    fields[name] = value
         if "query" not in found:
             raise _WrongColumns(
                 f"the row has no {listing(self._questions, 'or')}, only "
@@ -148,7 +151,6 @@ class _Columns:
                     + ("Rename one of them" if alike else f"Choose one with {flag}")
                 )
         self._any_fit = True
-        return rest
 
 
 def _from_result(values: dict[str, Any], fields: dict[str, Any]) -> dict[str, Any]:
@@ -158,7 +160,8 @@ def _from_result(values: dict[str, Any], fields: dict[str, Any]) -> dict[str, An
         if not _is_empty(value := result.get(name)):
             fields[name.removeprefix("original_")] = value
     given = result.get("input")
-    return given if isinstance(given, dict) else {}
+    added = {name: value for name, value in result.items() if name not in ResultRow.model_fields}
+    return (given if isinstance(given, dict) else {}) | added
 
 
 def _unjudgeable(fields: dict[str, Any]) -> str | None:

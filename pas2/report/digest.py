@@ -77,7 +77,8 @@ class Digest:
 
     def _keep(self, row: ResultRow, risk: float) -> None:
         query = clipped(row.original_query, _QUESTION_CHARS)
-        entry = _Entry(risk, -self.rows, clipped(row.id, 100), query, row.error and row.error.code)
+        code = row.error.code if row.error else None
+        entry = _Entry(risk, -self.rows, clipped(row.id, 100), query, code)
         _push(self._listed[row.verdict], entry, MAX_LISTED)
         cards = self._cards[row.verdict]
         most = self._details if row.verdict == "hallucination" else -(-self._details // 4)

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import accumulate
 from typing import IO, Any
 
@@ -11,8 +12,10 @@ from .rows import Dialect, Row, UnreadableFile
 from .text import BROKEN_TEXT, is_broken, is_filler, lines, mended
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_LAST_COMMA = re.compile(rf"({_STRING.pattern})|,(?=\s*+[\]}}])", re.DOTALL)
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _STRUCTURE = re.compile(r'\\.?|["\[\]{},\n]', re.DOTALL)
+_COMMENT = re.compile(r"^[ \t]*+(?://|#).*", re.MULTILINE)
 _CHUNK = 1 << 16
 
 
@@ -26,7 +29,7 @@ _decode = json.JSONDecoder(parse_float=_finite, parse_constant=_finite, strict=F
 
 def json_line_rows(text: IO[str], column: str, dialect: Dialect) -> Iterator[Row]:
     for number, line in lines(text, dialect.max_row_chars):
-        if line is None or not is_filler(line):
+        if line is None or not (is_filler(line) or _COMMENT.match(line)):
             yield _row(number, line and line.strip().removesuffix(","), column, dialect)
 
 
@@ -44,12 +47,22 @@ def parse_json(text: str, max_depth: int) -> Any:
         if any(depth > max_depth for depth in depths):
             raise ValueError(f"is nested more than {max_depth} levels deep, which is the limit")
     try:
-        return _decode(text)
+        return _lenient(text)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         raise ValueError(f"is not valid JSON ({cause} at character {error.pos + 1})") from None
     except ValueError:
         raise ValueError("holds a number that is too long to read") from None
+
+
+def _lenient(text: str) -> Any:
+    """A comma before a closing bracket is a common slip, and can mean only one thing."""
+    try:
+        return _decode(text)
+    except json.JSONDecodeError:
+        with suppress(ValueError):
+            return _decode(_LAST_COMMA.sub(r"\1", text))
+        raise
 
 
 def _row(line: int, text: str | None, column: str, dialect: Dialect) -> Row:
@@ -70,11 +83,15 @@ def _row(line: int, text: str | None, column: str, dialect: Dialect) -> Row:
 
 
 def _chunks(text: IO[str]) -> Iterator[str]:
-    """Pieces of the text that never end between a backslash and what it escapes."""
+    """Pieces of the text, less its comment lines. None ends between a backslash and its escape."""
     text.seek(0)
+    at_line_start = True
     while chunk := text.read(_CHUNK):
-        dangling = (len(chunk) - len(chunk.rstrip("\\"))) % 2
-        yield chunk + text.read(dangling)
+        chunk += text.readline(_CHUNK)
+        chunk += text.read((len(chunk) - len(chunk.rstrip("\\"))) % 2)
+        cut = 0 if at_line_start else chunk.find("\n") + 1 or len(chunk)
+        yield chunk[:cut] + _COMMENT.sub("", chunk[cut:])
+        at_line_start = chunk.endswith("\n")
 
 
 def _items(text: IO[str], limit: int) -> Iterator[tuple[int, str | None]]:

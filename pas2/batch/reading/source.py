@@ -82,6 +82,7 @@ def _format(text: IO[str], suffix: str, wanted: Sequence[str], dialect: Dialect)
     if suffix in (".csv", ".tsv") or dialect.delimiter:
         return "csv"
     head = re.sub(r"\A\s*(```\w*\s*)?", "", text.read(4096))
+    head = re.sub(r"\A((//|#).*\n\s*)+", "", head)
     if re.match(r'\[\s*[{"\]]|\{ *\n', head) or (suffix == ".json" and head.startswith("[")):
         return "json"
     if suffix == ".json" and re.match(r"\{.*,\s*\n\s+\"", head):
