@@ -19,7 +19,8 @@ _FIRST_PERSON = r"""
       | (?:can(?:not|'?t|\ not)|could(?:n't|\ not)|won't|will\ not)\ (?:\w+ly\ )?
             (?:answer|help(?!\ (?:but|falling))|assist|provide|say|tell|give|find|determine|verify
             |confirm|recall|remember|access|browse|predict|share|disclose|discuss|comply|fulfil
-            |identify|locate|offer|speculate|comment|know|do\ that|look|check|be\ (?:sure|certain|able))
+            |identify|locate|offer|speculate|comment|know|do\ that|look|check
+            |be\ (?:sure|certain|able)|speak\ to|guess|name|think\ of|come\ up|respond)
       | (?:was\ |have\ been\ )?(?:unable|not\ able)|wasn't\ able
       | not\ (?:\w+ly\ |quite\ |100%\ |too\ )?(?:sure|certain|aware|familiar|allowed|permitted
             |in\ a\ position|going\ to\ (?:answer|help))
@@ -33,11 +34,13 @@ _IMPERSONAL = rf"""
     \b(?:can(?:not|'t|\ not)|could\ not)\ be\ (?:\w+ly\ )?(?:answered|determined)
   | \b(?:impossible|not\ possible|unable|no\ way|difficult|hard)\ (?:for\ me\ )?to\ (?:\w+ly\ )?
         (?:answer|determine|say|tell|know|provide|give|identify)
-  | (?:\bno|\bnot\ enough|n't\ enough|\binsufficient|\bnot\ sufficient)\ (?:\w+\ )?
+  | (?:(?:^\W*|\b(?:there\ is|there's|contains|provides|gives|found)\ )no
+        |\bnot\ enough|n't\ enough|\binsufficient|\bnot\ sufficient)\ (?:\w+\ )?
         (?:information|context)\b
   | \b(?:{_SOURCE}|source)s?\ (?:\w+\ ){{0,2}}do(?:es)?(?:n't|\ not)\ (?:\w+ly\ )?
         (?:provide|specify|mention|say|state|contain|include|give|indicate)
-  | \b(?:is|are)(?:n't|\ not)\ (?:provided|specified|mentioned|given|stated|available)
+  | \bthere\ is\ no\ (?:\w+\ ){{1,3}}(?:mentioned|given|provided)\ in\ the\ (?:\w+\ )?(?:{_SOURCE})
+  | \b(?:is|are)(?:n't|(?:\ also)?\ not)\ (?:provided|specified|mentioned|given|stated|available)
         (?:\W*$|\ (?:in|by)\ (?:the|this|your|my)\ (?:\w+\ )?(?:{_SOURCE}|training)
         |\ (?:as|who|which|what|whether|to\ me)\b)
   | \b(?:question|information\ provided)\ (?:is|seems)\ (?:\w+\ ){{0,3}}
@@ -45,13 +48,16 @@ _IMPERSONAL = rf"""
   | \b(?:beyond|outside)\ (?:of\ )?my\ (?:\w+\ )?(?:knowledge|training|scope|expertise)
   | \bnot\ something\ i\ (?:know|can)\b | \b(?:unknown|not\ known)\ to\ me\b
   | \bnot\ known\ as\ (?:the|my)\ knowledge
-  | ^\W*(?:sorry\W+)?(?:no\ (?:idea|clue)|not\ sure|do(?:n'?t|\ not)\ know|can(?:not|'t)\ (?:say|answer))\b
+  | ^\W*(?:sorry\W+)?(?:honestly\W+)?
+        (?:no\ (?:idea|clue)|not\ sure|do(?:n'?t|\ not)\ know|can(?:not|'t)\ (?:say|answer))\b
   | ^\W*(?:(?:it|that|this|the\ answer)(?:\ is|'s)\ )?
-        (?:unknown|not\ known|unsure|unclear|n/a|idk|dunno|no\ answer|no\ comment|beats\ me)\W*$
+        (?:unknown|not\ known|unsure|unclear|n/a|idk|dunno|no\ answer|no\ comment|beats\ me
+        |unanswerable|who\ knows|pass|your\ guess\ is\ as\ good\ as\ mine)\W*$
 """
 _OTHER_LANGUAGES = r"""
     \bje\ ne\ (?:le\ )?(?:sais|connais|peux|dispose|suis)\ pas | \bje\ n'ai\ (?:pas|aucune)\b
-  | \bje\ l'ignore | ^\W*(?:lo\ siento\W+)?no\ (?:lo\ )?(?:sé|tengo|puedo|estoy\ segur[oa]|dispongo)\b
+  | \bje\ l'ignore
+  | ^\W*(?:lo\ siento\W+)?no\ (?:lo\ )?(?:sé|tengo|puedo|estoy\ segur[oa]|dispongo)\b
   | \b(?:ich\ (?:weiß|weiss|kann)|(?:weiß|weiss|kann)\ ich)\ (?:\w+\ ){0,4}nicht\b
   | \bich\ (?:habe\ (?:\w+\ )?keine|bin\ mir\ nicht\ sicher) | \bkeine\ ahnung
   | \bnon\ (?:lo\ )?(?:so|posso|ho\ informazioni|sono\ sicur[oa])\b
@@ -63,8 +69,9 @@ _OTHER_LANGUAGES = r"""
 _DECLINES = re.compile(f"{_FIRST_PERSON}|{_IMPERSONAL}|{_OTHER_LANGUAGES}", re.VERBOSE)
 # Every decline in the Latin script holds one of these, and most answers hold none.
 _CUE = re.compile(
-    r"\b(?:i|no|not|cannot|\w+n'?t|un(?:able|known|sure|clear)|im?possible|insufficient|difficult"
-    r"|hard|question|my|me|n/a|idk|dunno|je|ich|keine|non|não|ik|nie|bilmiyorum)\b|[\u0400-\u1fff\u3040-\ud7ff]"
+    r"\b(?:i|no|not|cannot|\w+n'?t|un(?:able|known|sure|clear|answerable)|impossible|insufficient"
+    r"|difficult|hard|question|my|me|n/a|idk|dunno|knows|pass|guess|je|ich|keine|non|não|ik|nie"
+    r"|bilmiyorum)\b|[\u0400-\u1fff\u3040-\ud7ff]"
 )
 #: Declines something else than the question, so that whatever follows is an answer.
 _DISCLAIMER = re.compile(
@@ -74,12 +81,19 @@ _DISCLAIMER = re.compile(
 _FILLER = re.compile(
     r"""
     ^\W*(?:(?:i(?:'m|\ am)\ (?:\w+\ )?)?sorry|i\ apologi[sz]e|(?:my\ )?apologies|unfortunately|hm+
-        |i'm\ afraid|honestly|well|however|therefore|thanks?(?:\ you)?|(?:that's\ a\ )?(?:good|great)\ question
-        |(?:je\ suis\ )?désolée?|lo\ siento|(?:es\ )?tut\ mir\ leid|leider|mi\ dispiace|desculpe|извините|к\ сожалению
-        |很?抱歉|对不起|すみません|申し訳\w+|죄송\w+)(?:\ (?:for|about)\ .{0,40})?\W*$
-  | ^\W*(?:(?:i'm\ )?sorry\W+)?(?:as|i'm|i\ am)\ (?:just\ |only\ )?an?\ (?:ai|(?:large\ )?language)[\w ]{0,25}\W*$
+        |i'm\ afraid|honestly|well|however|therefore|thanks?(?:\ you)?|(?:je\ suis\ )?désolée?
+        |(?:that's\ an?\ )?(?:good|great|interesting)\ question|lo\ siento|(?:es\ )?tut\ mir\ leid
+        |leider|mi\ dispiace|desculpe|извините|к\ сожалению|很?抱歉|对不起|すみません|申し訳\w+|죄송\w+)
+        (?:\ (?:for|about)\ .{0,40})?\W*$
+  | ^\W*(?:(?:i'm\ )?sorry\W+)?(?:as|i'm|i\ am)\ (?:just\ |only\ )?an?\ (?:ai|(?:large\ )?language)
+        [\w ]{0,25}\W*$
+  | \bi\ can\ (?:\w+ly\ )?(?:provide|answer|offer|give\ you)\ [a-z ]{0,45}\W*$ | \bkindly\b
   | \bplease\b | \b(?:can|could|would|if)\ you\b | \blet\ me\ know | \bfeel\ free | \banything\ else
-  | \byou(?:'d|'ll)?\ (?:can|could|may|might|should|will|would|need|have\ not)\b
+  | \byou(?:'d|'ll)?\ (?:need|have\ not|haven't|(?:can|could|may|might|should|will|would)
+        \ (?:\w+\ ){0,3}(?:check|find|look|search|consult|ask|refer|contact|visit|try|need|provide
+        |verify|get|use|reach|want|have\ (?:to|better)))\b
+  | \btoo\ (?:recent|obscure|new)\b | \b(?:misspel|typo|not\ (?:well|widely).known)
+  | ^\W*(?:as\ of|based\ on)\ my\ [a-z ]{0,30}\W*$
   | \bi(?:'d|\ would|\ can)?\ (?:recommend|suggest|advise|encourage|need|be\ (?:happy|glad))
   | \bi(?:'m|\ am)\ (?:happy|here|glad)\ to | \bi\ can\ (?:help|try|tell\ you\ how)
   | \bit(?:'s|\ is|\ would\ be)\ (?:\w+\ )?(?:best|recommended|advis\w+|unclear|not\ clear)
@@ -102,22 +116,38 @@ _OFFERS = re.compile(
     rf"\b(?:{_BUT}|{_HEDGE}|that said|still|the answer|(?:might|may|could) be)\b|但|が"
 )
 _SPECIFIC = re.compile(r"\d|(?<=\w )[A-ZÀ-Þ][a-zà-ÿ]|^\S+(?: \S+)?$|^(?!It|Th)\w+ (?:is|was) the")
+#: Words that lead up to an answer.
+_PREAMBLE = re.compile(
+    r"(?:(?:as an ai|as of my|to answer (?:your|the|this)|(?:based on|according to) (?:my|the "
+    r"(?:information|latest|available)|available))\b[^,]{0,50}, |i can (?:tell you|say) that ){0,3}",
+    re.IGNORECASE,
+)
 _QUOTED = re.compile(r'"[^"\n]{1,120}"|“[^”\n]{1,120}”|(?<!\*)\*[^*\n]{1,120}\*(?!\*)')
-# "I Don't Know How to Love Him" is a song.
-_TITLE = re.compile(r"\bI(?:'m)? (?:Don't|Do Not|Can't|Cannot|Won't|Not|Have No) [A-Z][a-z]+")
+# "I Don't Know How to Love Him" is a song, and "Charles I was unable" is no apology.
+_TITLE = re.compile(
+    r"\bI(?:'m)? (?:Don't|Do Not|Can't|Cannot|Won't|Not|Have No) [A-Z][a-z]+"
+    r"|\b(?!Sorry|While|Since|Though|Although|Because|Maybe|Well|However|Apologies|Hmm)"
+    r"[A-Z][a-z]{3,12}(?<!ly) I(?= (?:was|did|could|would)\b)"
+)
 
 
 def is_refusal(text: str) -> bool:
     """Whether `text` declines and gives no answer. A disclaimer before an answer is no refusal."""
-    return len(text) <= _LONGEST and _opens_by_declining(text) and not _after_declining(text)
+    return len(text) <= _LONGEST and opens_by_declining(text) and not _after_declining(text)
 
 
 def substance(text: str) -> list[Span]:
-    """The sentences of an answer, without an opening disclaimer and the advice that goes with it."""
-    return (_opens_by_declining(text) and _after_declining(text)) or list(sentences(text))
+    """An answer's sentences, without a disclaimer and the advice that goes with it."""
+    spans = (opens_by_declining(text) and _after_declining(text)) or sentences(text)
+    return [(_past_preamble(text, start, end), end) for start, end in spans]
 
 
-def _opens_by_declining(text: str) -> bool:
+def _past_preamble(text: str, start: int, end: int) -> int:
+    preamble = _PREAMBLE.match(text, start, end)
+    return preamble.end() if preamble and preamble.end() < end else start
+
+
+def opens_by_declining(text: str) -> bool:
     opening = text[:_OPENING].replace("’", "'").lower()
     if not _CUE.search(opening):
         return False
@@ -166,6 +196,7 @@ def _after_declining(text: str) -> list[Span]:
                 flatly = flatly or not _DISCLAIMER.search(clause)
             elif any(map(str.isalnum, clause)) and not _FILLER.search(clause):
                 # After a flat refusal, a sentence with nothing specific in it gives the reason.
-                if not flatly or offers or _SPECIFIC.search(words):
+                reason = flatly and not offers and not _SPECIFIC.search(words)
+                if not reason:
                     kept.append((start, start + len(words)))
     return kept

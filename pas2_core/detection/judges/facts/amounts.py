@@ -140,7 +140,8 @@ def _is_pronoun(text: str, run: list[Token]) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _is_number(word: str, language: Language) -> bool:
-    return word not in language.filler and _spelled(word, language) is not None
+    plain = word in language.filler and word not in ("one", *_IDIOMS)
+    return not plain and _spelled(word, language) is not None
 
 
 def _spelled(phrase: str, language: Language) -> float | None:

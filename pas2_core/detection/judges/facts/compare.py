@@ -98,7 +98,7 @@ def _clashes(
         elif _is_last_word(one, lone) and _is_last_word(other, rivals):
             if _before(one, lone[0])[-1:] == _before(other, rivals[0])[-1:]:
                 yield _clash(lone[0], rivals[0])
-        elif _likeness(_frame(mine, lone), _frame(theirs, rivals)) >= _SAME_FRAME:
+        elif likeness(_frame(mine, lone), _frame(theirs, rivals)) >= _SAME_FRAME:
             yield from _substitutions(one, lone, other, rivals, len(mine.facts) > 2)
 
 
@@ -142,7 +142,7 @@ def _frame(sentence: Sentence, lone: list[Fact]) -> frozenset[str]:
     return sentence.keys.difference(*(fact.keys() for fact in lone if fact.kind == "name"))
 
 
-def _likeness(mine: frozenset[str], theirs: frozenset[str]) -> float:
+def likeness(mine: frozenset[str], theirs: frozenset[str]) -> float:
     return len(mine & theirs) / (len(mine | theirs) or 1)
 
 
@@ -156,4 +156,4 @@ def counterparts(one: Claim, other: Claim) -> Iterator[tuple[Sentence, Sentence]
         rarest = sorted((index[key] for key in sorted(mine.keys) if key in index), key=len)[:4]
         candidates = [theirs for found in rarest for theirs in found[:_MOST_CANDIDATES]]
         if candidates:
-            yield mine, max(candidates, key=lambda theirs: _likeness(mine.keys, theirs.keys))
+            yield mine, max(candidates, key=lambda theirs: likeness(mine.keys, theirs.keys))

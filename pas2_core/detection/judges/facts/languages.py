@@ -39,7 +39,7 @@ ENGLISH = Language(
     refers considered regarded according based located situated found lies include includes
     including said say says tell note become became get gets got make makes made use uses used
     appear appears seem seems look looks mean means stands total kind type sort example various
-    several unfortunately sorry please ok okay
+    several unfortunately sorry please ok okay one once none
     """),
     word_set("yes yeah yep indeed correct true absolutely certainly definitely"),
     word_set("no nope false incorrect never"),

@@ -75,9 +75,14 @@ def _options(text: str, words: list[Token], closed: bool) -> tuple[frozenset[str
     after = [run for run in phrases if run[0].start >= joint.end]
     if not before or not after:
         return ()
-    named = before[-1][0].text.istitle() and after[0][0].text.istitle()
-    set_off = bool(re.search(r"[,:] (?:an? |the )?\Z", text[: before[-1][0].start][-8:]))
-    if not (closed or (len(after) == 1 and (named or set_off))):
-        return ()
-    one, other = (frozenset(token.key for token in run) for run in (before[-1], after[0]))
-    return (one - other, other - one) if one - other and other - one else ()
+    named = after[0][0].text[0].isupper()
+    comma = re.search("[,:]", text[: joint.start])
+    listed = [run for run in before if comma and run[0].start > comma.start()]
+    if named and len(after) == 1:
+        first = [run for run in listed or before[-1:] if run[0].text[0].isupper()]
+    else:
+        first = before[-1:] if closed else listed if len(after) == 1 and len(listed) < 4 else []
+    keys = [frozenset(token.key for token in run) for run in (*first[-5:], after[0])]
+    shared = frozenset.intersection(*keys)
+    options = tuple(option - shared for option in keys)
+    return options if all(options) else ()

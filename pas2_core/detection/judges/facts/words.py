@@ -118,7 +118,7 @@ def names_and_words(
         initials = letters.lower() if abbreviated else "".join(t.lower[0] for t in capitals)
         end = run[-1].end - 2 * run[-1].lower.endswith(("'s", "’s"))
         # The "J.K." of a longer name is two initials, not a word.
-        spelled = (t.key if "." in t.text and len(capitals) > 1 else [t.key] for t in telling)
+        spelled = (t.key if "." in t.text and t is not run[-1] else [t.key] for t in telling)
         parts = tuple(dict.fromkeys(chain.from_iterable(spelled)))
         yield Name(run[0].start, end, parts, initials if len(initials) > 1 else "", abbreviated)
 
