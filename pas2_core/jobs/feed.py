@@ -7,6 +7,7 @@ from redis.exceptions import ResponseError
 
 from pas2_core.errors import InvalidRequest
 
+from .fleet import Fleet
 from .link import Link, milliseconds
 from .store import JobStore
 
@@ -18,7 +19,7 @@ class Feed:
     """One group's view. An entry that is not acknowledged in time goes to the next reader."""
 
     def __init__(
-        self, link: Link, jobs: JobStore, group: str, redeliver_after: float, retention: float
+        self, link: Link, jobs: JobStore, fleet: Fleet, group: str, redeliver_after: float
     ) -> None:
         if not isinstance(group, str) or not 0 < len(group) <= 200:
             raise InvalidRequest("group: must be a name of 1 to 200 characters", "group")
@@ -26,7 +27,7 @@ class Feed:
         self._jobs = jobs
         self._group = group
         self._idle = milliseconds(redeliver_after)
-        self._retention = milliseconds(retention)
+        self._fleet = fleet
         self.key = link.key("feed")
 
     def take(self) -> tuple[bytes, bytes] | None:
@@ -48,7 +49,7 @@ class Feed:
                     raise
             with suppress(ResponseError):  # Another reader made the group first.
                 redis.xgroup_create(self.key, self._group, id="0", mkstream=True)
-            redis.pexpire(self.key, self._retention, nx=True)
+            redis.pexpire(self.key, milliseconds(self._fleet.limits().retention), nx=True)
             return self._read(redis)
 
     def _read(self, redis: Any) -> Any:

@@ -1,5 +1,6 @@
 """The connection to Redis, and the scripts in `lua/`."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from redis.connection import parse_url
 from redis.retry import Retry
 
 from pas2_core.errors import BacklogFull, SettingsError, Unavailable
+from pas2_core.settings import Settings
 
 T = TypeVar("T")
 
@@ -26,6 +28,22 @@ _NOT_NOW = ("LOADING", "BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "READONLY"
 
 def milliseconds(seconds: float) -> int:
     return round(seconds * 1000)
+
+
+def own_socket(data_dir: Path) -> Path:
+    """Where the Redis of `pas2 up` listens. A socket's path is limited to about 100 bytes."""
+    folder = data_dir.expanduser().resolve()
+    if len(os.fsencode(folder)) > 85:
+        digest = sha1(os.fsencode(folder), usedforsecurity=False).hexdigest()[:12]
+        folder = Path("/tmp", f"pas2-{os.getuid()}-{digest}")
+    return folder / "redis.sock"
+
+
+def configured_url(settings: Settings) -> str:
+    """`PAS2_REDIS_URL`, or else the address that `pas2 up` has or would have."""
+    if settings.redis_url:
+        return settings.redis_url.get_secret_value()
+    return f"unix://{quote(str(own_socket(settings.data_dir)))}"
 
 
 def connection_options(url: str) -> dict[str, Any]:
@@ -112,7 +130,7 @@ class Link:
         away = exceptions.ConnectionError | exceptions.TimeoutError | exceptions.InvalidResponse
         if isinstance(error, away):
             return Unavailable(
-                f"Redis at {self.where} cannot be reached: start it, or check PAS2_REDIS_URL."
+                f"Redis at {self.where} cannot be reached: check PAS2_REDIS_URL, or run `pas2 up`."
             )
         if isinstance(error, exceptions.ReadOnlyError) or any(word in said for word in _NOT_NOW):
             self.pool.disconnect(inuse_connections=False)  # After a failover, find the new primary.

@@ -1,4 +1,4 @@
-"""The state of the whole queue, for `pas2 status`, `pas2 jobs` and metrics. Holds no user's text."""
+"""The state of the whole queue, for operators and metrics. It holds none of the users' text."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -174,10 +174,12 @@ class Pacer:
                 self.refresh()
 
     def refresh(self) -> None:
-        """Renew this worker's tickets, and take over what the other workers have learned."""
+        """Take over what the other workers have learned."""
+        self._found_rate, self._found_token_rate = found_limits(self._link, self._provider)
+
+    def renew_tickets(self) -> None:
         if tickets := self._tickets.copy():
             self._link.run("quota_renew", self._provider, self._lease, *tickets)
-        self._found_rate, self._found_token_rate = found_limits(self._link, self._provider)
 
 
 def found_limits(link: Link, provider: str) -> tuple[float, float]:

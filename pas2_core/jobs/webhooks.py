@@ -13,7 +13,6 @@ class Delivery(NamedTuple):
     tries: int
     url: str
     result: bytes
-    status: str
     ended: int
 
 
@@ -51,13 +50,16 @@ class Outbox:
                 tries,
                 json.loads(request)["callback_url"],
                 result,
-                status.decode(),
                 int(ended),
             )
-            for job_id, tries, request, result, status, ended in self._link.run(
+            for job_id, tries, request, result, ended in self._link.run(
                 "webhook_claim", limit, milliseconds(lease)
             )
         ]
+
+    def postpone(self, job_id: str, seconds: float) -> None:
+        """Put a delivery back untried."""
+        self._link.run("webhook_settle", job_id, "pending", milliseconds(seconds))
 
     def settle(self, job_id: str, outcome: str, again_in: float | None) -> None:
         delay = "" if again_in is None else milliseconds(again_in)

@@ -1,0 +1,143 @@
+"""Every place where we change how Celery and kombu behave, with the fault that each avoids."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, ClassVar
+from urllib.parse import quote, urlencode
+
+import celery
+import redis
+from celery.backends.redis import RedisBackend
+from celery.events import EventDispatcher
+from celery.worker import request, state
+from kombu.asynchronous import get_event_loop
+from kombu.transport import redis as transport
+
+from pas2_core.jobs.link import Link, connection_options
+
+log = logging.getLogger(__name__)
+
+
+def kombu_url(url: str) -> str:
+    """The same server as kombu and Flower spell it. They skip TLS checks unless told."""
+    options = connection_options(url)
+    user, password = (quote(options.get(part) or "", safe="") for part in ("username", "password"))
+    login, database = f"{user}:{password}@" if password else "", options.get("db", 0)
+    if "path" in options:
+        return f"redis+socket://{login}{quote(options['path'])}?virtual_host={database}"
+    host = options.get("host", "localhost")
+    place = f"{login}{f'[{host}]' if ':' in host else host}:{options.get('port', 6379)}/{database}"
+    if options.get("connection_class") is not redis.SSLConnection:
+        return f"redis://{place}"
+    files = {name: options[name] for name in options.keys() & _TLS_OPTIONS}
+    return f"rediss://{place}?{urlencode({'ssl_cert_reqs': 'required'} | files)}"
+
+
+_TLS_OPTIONS = {"ssl_cert_reqs", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}
+
+
+class Channel(transport.Channel):  # type: ignore[misc]
+    """Takes messages without acknowledgements: the job's record says what was lost.
+
+    kombu would keep each message until its ack, and put it back when the channel closes. After a
+    Redis restart that step raises an AttributeError, and the worker exits.
+    """
+
+    do_restore = False
+
+    def basic_consume(self, queue: str, no_ack: bool, *args: Any, **kwargs: Any) -> Any:
+        return super().basic_consume(queue, True, *args, **kwargs)
+
+    @cached_property
+    def _shared_client(self) -> Any:
+        return self._create_client()
+
+    @contextmanager
+    def conn_or_acquire(self, client: Any = None) -> Iterator[Any]:
+        """kombu builds a new client for every message, which costs more than sending it."""
+        yield client or self._shared_client
+
+
+class Request(request.Request):  # type: ignore[misc]
+    def acknowledge(self) -> None:
+        self.acknowledged = True
+
+    def on_success(self, *args: Any, **kwargs: Any) -> Any:
+        """With prefetch off, a full worker would notice a free thread only a second later."""
+        was_full = len(state.reserved_requests) >= Task.threads
+        try:
+            return super().on_success(*args, **kwargs)
+        finally:
+            if was_full and (loop := get_event_loop()):
+                loop.call_soon(lambda: None)
+
+
+class Task(celery.Task):  # type: ignore[misc]
+    Request = f"{__name__}:Request"
+    threads: ClassVar[int] = 1
+
+
+class Backend(RedisBackend):  # type: ignore[misc]
+    """Counts chords, and nothing else.
+
+    Celery makes a backend and a connection pool for each thread, and subscribes to every task that
+    it sends. Nobody waits for our tasks' results, so one small pool does.
+    """
+
+    server: ClassVar[str] = ""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.thread_safe = True
+
+    def _get_pool(self, **_: Any) -> Any:
+        return Link(self.server, "", connections=8, timeout=10).pool
+
+    def on_task_call(self, producer: Any, task_id: str) -> None:
+        pass
+
+    def add_pending_result(self, result: Any, *args: Any, **kwargs: Any) -> Any:
+        return result
+
+    def remove_pending_result(self, result: Any) -> Any:
+        return result
+
+    def on_chord_part_return(self, *args: Any, **kwargs: Any) -> None:
+        """An error here would report as failed a task whose answer is safe."""
+        try:
+            super().on_chord_part_return(*args, **kwargs)
+        except redis.RedisError:
+            log.debug("A chord's count was lost, so the reaper will send its judge")
+
+
+class Dispatcher(EventDispatcher):  # type: ignore[misc]
+    """Keeps task events until `send_batch`.
+
+    Celery publishes them almost one by one, and hoards them without limit while Redis is away.
+    """
+
+    current: ClassVar["Dispatcher | None"] = None
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        ours = {"buffer_limit": 10**9, "on_send_buffered": None, "buffer_while_offline": False}
+        super().__init__(*args, **options | ours)
+        if self.buffer_group:
+            Dispatcher.current = self
+
+    def _publish(self, *args: Any, **kwargs: Any) -> None:
+        try:
+            super()._publish(*args, **kwargs)
+        except Exception as error:  # kombu passes on its own errors, redis-py's and the socket's.
+            log.debug("Events for Flower were dropped: %r", error)
+
+    @classmethod
+    def send_batch(cls) -> None:
+        if cls.current:
+            cls.current.flush()
+
+
+def install(url: str) -> None:
+    transport.Transport.Channel = Channel
+    Backend.server = url

@@ -1,0 +1,34 @@
+"""Builds the Celery app, unaffected by a host project's own."""
+
+import os
+import runpy
+from pathlib import Path
+
+from celery import Celery
+
+from pas2_core.settings import Settings
+
+from . import broker
+
+# These variables beat explicit settings, and would point us at another app's broker.
+for _name in [name for name in os.environ if name.startswith("CELERY_")]:
+    del os.environ[_name]
+
+# Read by path: the name `celeryconfig` may be the host's. A wheel has it inside this package.
+_here = Path(__file__).with_name("celeryconfig.py")
+_config = runpy.run_path(str(_here if _here.exists() else _here.parents[1] / _here.name))
+
+settings: Settings = _config.pop("pas2_settings")
+redis_url: str = _config.pop("pas2_redis_url")
+
+broker.install(redis_url)
+app = Celery(
+    "pas2",
+    broker=broker.kombu_url(redis_url),
+    backend=broker.Backend,
+    task_cls=broker.Task,
+    fixups=[],  # Otherwise DJANGO_SETTINGS_MODULE would load the host's project.
+)
+app.config_from_object({name: value for name, value in _config.items() if name.islower()})
+app.events.dispatcher_cls = broker.Dispatcher
+app.set_default()

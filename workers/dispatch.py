@@ -1,0 +1,49 @@
+"""Turns a job's next steps into Celery messages, which hold ids and nothing else."""
+
+import logging
+
+from celery import chord
+from celery.canvas import Signature
+from kombu.exceptions import KombuError
+from redis import RedisError
+
+from pas2_core.jobs.steps import Order
+
+from .celery_app import app
+
+log = logging.getLogger(__name__)
+
+#: Started work finishes first, so later stages outrank earlier ones. 0 is the highest.
+STAGE_RANK = {"judge": 0, "respond": 1, "paraphrase": 2}
+
+
+def send(order: Order | None) -> None:
+    if order is None or not order.steps:
+        return
+    try:
+        if order.steps[0].startswith("respond"):
+            header = [_task(order, step) for step in order.steps]
+            chord(header, _task(order, "judge"), app=app).apply_async()
+        else:
+            _task(order, order.steps[0]).apply_async()
+    except (KombuError, RedisError, OSError) as error:
+        log.warning(
+            "A message could not be sent (%s). The reaper will send it again.",
+            type(error).__name__,
+            extra={"job_id": order.job_id},
+        )
+
+
+def _task(order: Order, step: str) -> Signature:
+    stage, _, slot = step.partition("-")
+    # A step that is sent again gets a new id, so that Flower keeps a row for each.
+    usual_round = 1 if stage == "paraphrase" else 2
+    again = "" if order.round == usual_round else f"-round{order.round}"
+    return Signature(
+        f"pas2.{stage}",
+        (order.job_id, int(slot)) if slot else (order.job_id,),
+        immutable=True,
+        app=app,
+        task_id=f"{order.job_id}-{step}{again}",
+        priority=STAGE_RANK[stage] + (len(STAGE_RANK) if order.lane == "bulk" else 0),
+    )
