@@ -39,6 +39,12 @@ class Calibration(BaseModel):
     def probability(self, score: float) -> float:
         return logistic(self.slope * log_odds(score) + self.intercept)
 
+    def save(self, path: Path) -> None:
+        """In one step, since a worker may be starting."""
+        partial = path.with_name(f".{path.name}.partial")
+        partial.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        partial.replace(path)
+
     @classmethod
     def load(cls, path: Path) -> Self:
         def unusable(problem: str) -> SettingsError:

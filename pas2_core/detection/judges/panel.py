@@ -1,6 +1,6 @@
 """From comparisons of two answers to a finding about all of them. `facts` and `nli` share this."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
@@ -10,8 +10,7 @@ from pas2_core.models import ConflictingFact, Stance
 from .protocol import THRESHOLD, Case, Finding, Testimony
 from .sentences import Span
 
-#: A score up to this, with no conflict and no refusal, lets a screen skip the paid judge.
-_CLEAR = 0.1
+_CLEAR = 0.06
 #: A refusal counts as this much of an answer, and sits on the threshold: it tips no verdict.
 _REFUSAL_WEIGHT = 0.5
 _MOST_CONFLICTS = 10
@@ -66,8 +65,13 @@ def conclude(
         stances=stances,
         conflicts=conflicts,
         best=_best(case, against, agree),
-        clear=score <= _CLEAR and not against and not case.declined,
+        clear=not case.declined and is_clear(score, stances.values()),
     )
+
+
+def is_clear(score: float, stances: Iterable[Stance | None]) -> bool:
+    """Whether the agreement is plain enough for a screen to skip the paid judge."""
+    return score <= _CLEAR and all(stance in ("agrees", None) for stance in stances)
 
 
 def _summary(against: int, others: int) -> str:

@@ -1,0 +1,1 @@
+"""Measuring a judge on labelled answers, and fitting its threshold to them."""

@@ -1,0 +1,26 @@
+"""What a judge has to beat: two scores that need no understanding of the answers."""
+
+import re
+from statistics import fmean
+
+from pas2_core.models import CheckResult
+
+
+def length(result: CheckResult) -> float:
+    return len(result.original_response or "")
+
+
+def word_overlap(result: CheckResult) -> float:
+    """The mean Jaccard distance to the other answers, without the question's words."""
+    asked = _words(result.original_query)
+    original = _words(result.original_response or "") - asked
+    others = [_words(answer.text) - asked for answer in result.answers[1:] if answer.text]
+    distances = [len(original ^ other) / (len(original | other) or 1) for other in others]
+    return fmean(distances) if distances else 1.0
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
+
+
+BASELINES = {"length": length, "word_overlap": word_overlap}
