@@ -19,11 +19,11 @@ _ITEM = "SELECT number, line, id, fields, input, problem FROM items"
 
 
 class Flight(NamedTuple):
-    """A job that may be in Redis, and the dollars that are set aside for it."""
+    """A job that may be in Redis, and the dollars that it was estimated to cost."""
 
     job_id: str
     number: int
-    reserved: float
+    estimate: float
 
 
 class Journal:

@@ -15,7 +15,7 @@ CREATE TABLE IF NOT EXISTS due (number INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS jobs (
     job_id TEXT PRIMARY KEY,
     number INTEGER UNIQUE,
-    reserved REAL NOT NULL
+    estimate REAL NOT NULL
 ) WITHOUT ROWID;
 -- `line` is the row of a JSONL output, byte for byte.
 CREATE TABLE IF NOT EXISTS results (

@@ -1,0 +1,62 @@
+"""What the runs of one output have spent, and whether another row fits under the limit."""
+
+from pydantic import BaseModel
+
+from pas2_core.models import CheckResult
+
+#: Rows that may be in flight before any has shown what a row really costs.
+_FIRST_ROWS = 4
+#: How much dearer than its estimate a row is taken to be, until one has been measured.
+_UNMEASURED = 3.0
+#: How much dearer than the dearest so far.
+_MARGIN = 1.25
+
+
+class Spending(BaseModel):
+    """US dollars, over every run. The journal keeps it."""
+
+    known: float = 0.0
+    #: Rows whose cost nobody reported.
+    unknown_rows: int = 0
+    #: What those rows, and jobs that were lost with Redis, may have cost.
+    presumed: float = 0.0
+    measured_rows: int = 0
+    #: The highest ratio of a row's cost to its estimate.
+    dearest: float = 0.0
+
+    @property
+    def cost(self) -> float | None:
+        return None if self.unknown_rows else self.known
+
+    def expected(self, estimate: float) -> float:
+        return estimate * (self.dearest if self.measured_rows else 1.0)
+
+    def add(self, result: CheckResult, estimate: float) -> None:
+        if (cost := result.usage.cost) is None:
+            self.unknown_rows += 1
+            self.presumed += self.expected(estimate)
+            return
+        self.known += cost
+        # A check that ended early says too little about one that goes all the way.
+        whole = result.verdict in ("consistent", "hallucination") and not result.screened
+        if estimate and (whole or cost > self.expected(estimate)):
+            self.measured_rows += 1
+            self.dearest = max(self.dearest, cost / estimate)
+
+    def lose(self, estimate: float) -> None:
+        self.presumed += self.expected(estimate)
+
+    def allows(
+        self, limit: float, estimate: float, in_flight: float, jobs: int, ended: int
+    ) -> bool:
+        """`in_flight` is the sum of the estimates of the `jobs` that have not ended."""
+        if not estimate:
+            return True
+        left = limit - self.known - self.presumed
+        if not jobs:
+            return self.expected(estimate) <= left
+        # The window widens with the evidence, as an estimate can be far too low.
+        if jobs >= _FIRST_ROWS + ended:
+            return False
+        margin = _MARGIN if self.measured_rows else _UNMEASURED
+        return self.expected(in_flight + estimate) * margin <= left
