@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from pas2_core.jobs.fleet import Quota
 from pas2_core.models import CheckRequest, Models
 from pas2_core.providers.prices import Price
 from pas2_core.settings import needs_model, provider_of
@@ -22,14 +23,6 @@ class Call(NamedTuple):
     model: str
     input_tokens: int
     output_tokens: int
-
-
-class Pace(NamedTuple):
-    """A provider's quota."""
-
-    rpm: float | None
-    tpm: float | None
-    concurrency: int | None
 
 
 def calls_of(request: CheckRequest, defaults: Models) -> Iterator[Call]:
@@ -80,7 +73,7 @@ class Estimate:
     def totals(self) -> list[Call]:
         return [Call(m, self.input_tokens[m], self.output_tokens[m]) for m in self.calls]
 
-    def seconds(self, paces: Mapping[str, Pace], threads: int) -> tuple[float, str]:
+    def seconds(self, quotas: Mapping[str, Quota], threads: int) -> tuple[float, str]:
         """The time that the tightest limit allows, and that limit in words."""
         bounds = [
             (self._longest_chain * CALL_SECONDS, "the length of one check"),
@@ -90,14 +83,14 @@ class Estimate:
             own = [total for total in self.totals() if provider_of(total.model) == provider]
             calls = sum(self.calls[total.model] for total in own)
             tokens = sum(total.input_tokens + total.output_tokens for total in own)
-            rpm, tpm, at_once = paces.get(provider, Pace(None, None, None))
+            quota = quotas.get(provider, Quota())
             if provider == "local":
                 bounds.append((calls * CALL_SECONDS, "a local model's one call at a time"))
-            if rpm:
+            if rpm := quota.rpm:
                 bounds.append((60 * calls / rpm, f"{provider}'s {rpm:,.0f} requests a minute"))
-            if tpm:
+            if tpm := quota.tpm:
                 bounds.append((60 * tokens / tpm, f"{provider}'s {tpm:,.0f} tokens a minute"))
-            if at_once:
+            if at_once := quota.concurrency:
                 bounds.append((calls * CALL_SECONDS / at_once, f"{provider}'s {at_once} at once"))
         return max(bounds)
 

@@ -15,7 +15,6 @@ from .results import ResultRow
 
 JOURNAL_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"PAS2")
-_ITEM = "SELECT number, line, id, fields, input, problem FROM items"
 
 
 class Flight(NamedTuple):
@@ -62,7 +61,11 @@ class Journal:
         )
 
     def item(self, number: int) -> Item | None:
-        return next(self._items(f"{_ITEM} WHERE number = ?", number), None)
+        query = "SELECT line, id, fields, input, problem FROM items WHERE number = ?"
+        if (row := self._db.execute(query, (number,)).fetchone()) is None:
+            return None
+        line, row_id, fields, given, problem = row
+        return Item(number, line, row_id, json.loads(fields), json.loads(given), problem)
 
     @property
     def size(self) -> int:
@@ -96,18 +99,22 @@ class Journal:
         query = "SELECT min(number) FROM due CROSS JOIN results USING (number)"
         return self._one(query)  # type: ignore[no-any-return]
 
+    @property
+    def finished(self) -> bool:
+        return not self._one("SELECT EXISTS (SELECT 1 FROM due)")
+
     def is_due(self, number: int) -> bool:
         return bool(self._one("SELECT 1 FROM due WHERE number = ?", number))
 
-    def waiting(self, after: int) -> Item | None:
-        """The next row that is due and has no job."""
-        number = self._one(
+    def waiting(self, after: int = 0) -> Iterator[Item]:
+        """The rows that are due and have no job. The journal may change between two of them."""
+        query = (
             "SELECT number FROM due WHERE number > ? "
             "AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.number = due.number) "
-            "ORDER BY number LIMIT 1",
-            after,
+            "ORDER BY number LIMIT 1"
         )
-        return None if number is None else self.item(number)
+        while (after := self._one(query, after)) and (item := self.item(after)):
+            yield item
 
     # Jobs
 
@@ -162,10 +169,6 @@ class Journal:
             if line is None:
                 return
             yield number, line
-
-    def _items(self, query: str, *arguments: object) -> Iterator[Item]:
-        for number, line, row_id, fields, given, problem in self._db.execute(query, arguments):
-            yield Item(number, line, row_id, json.loads(fields), json.loads(given), problem)
 
     def _one(self, query: str, *arguments: object) -> Any:
         row = self._db.execute(query, arguments).fetchone()
