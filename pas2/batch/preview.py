@@ -1,0 +1,80 @@
+"""A dry run: the file is read and its rows are priced, and nothing is sent or written."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+
+from pydantic import BaseModel
+
+from pas2_core.models import CheckRequest
+
+from .estimate import Estimate, cost_of
+from .intake import lot
+from .items import Item
+from .terms import Terms
+
+
+class ModelUse(BaseModel):
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+class Preview(BaseModel):
+    """Cost is in US dollars, and null where a price is unknown."""
+
+    rows: int
+    invalid: int
+    to_check: int
+    calls: int
+    cost: float | None
+    seconds: float
+    limited_by: str
+    models: dict[str, ModelUse]
+
+
+def preview(
+    items: Iterable[Item],
+    terms: Terms,
+    threads: int,
+    sample: int | None,
+    complain: Callable[[int, str], None],
+) -> Preview:
+    """`complain` hears the line and the fault of each invalid row."""
+    rows = invalid = to_check = 0
+
+    def requests() -> Iterator[tuple[int, CheckRequest]]:
+        nonlocal rows, invalid
+        for item in items:
+            rows += 1
+            try:
+                yield item.number, terms.request(item)
+            except ValueError as error:
+                invalid += 1
+                complain(item.line, str(error))
+
+    estimate = Estimate()
+    for _, request in (
+        heapq.nsmallest(sample, requests(), lambda r: lot(r[0])) if sample else requests()
+    ):
+        to_check += 1
+        estimate.add(request, terms.models)
+    seconds, limited_by = estimate.seconds(terms.quotas, threads)
+    return Preview(
+        rows=rows,
+        invalid=invalid,
+        to_check=to_check,
+        calls=estimate.calls.total(),
+        cost=cost_of(estimate.totals(), terms.prices),
+        seconds=seconds,
+        limited_by=limited_by,
+        models={
+            total.model: ModelUse(
+                calls=estimate.calls[total.model],
+                input_tokens=total.input_tokens,
+                output_tokens=total.output_tokens,
+                cost=cost_of([total], terms.prices),
+            )
+            for total in estimate.totals()
+        },
+    )

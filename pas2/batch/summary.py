@@ -1,0 +1,48 @@
+"""Where an output stands when a run ends."""
+
+from typing import Self, get_args
+
+from pydantic import BaseModel, Field
+
+from pas2_core.models import Verdict
+
+from .journal import Journal
+from .runner import Stop, Tally
+
+
+class Summary(BaseModel):
+    """Counts and dollars cover every run of the output. A null cost is unknown."""
+
+    output: str
+    rows: int = Field(description="In the output once it is whole: the file's, or the sample's")
+    done: int
+    verdicts: dict[str, int]
+    failures: dict[str, int] = Field(description="Inconclusive rows by error code")
+    cost: float | None
+    presumed_cost: float = Field(description="Of calls that nobody reported")
+    stopped: Stop | None
+    seconds: float = Field(description="Of this run")
+    file_rows: int
+    file_cost: float | None = Field(description="After a sample: the whole file at its rate")
+
+    @classmethod
+    def of(cls, output: str, journal: Journal, stopped: Stop | None, seconds: float) -> Self:
+        tally = Tally.of(journal)
+        cost = tally.spending.cost
+        judged = tally.done - tally.verdicts["inconclusive"]
+        file_cost = None
+        if tally.rows < journal.size and judged and cost is not None:
+            file_cost = cost / judged * sum(1 for _ in journal.checkable())
+        return cls(
+            output=output,
+            rows=tally.rows,
+            done=tally.done,
+            verdicts={verdict: tally.verdicts[verdict] for verdict in get_args(Verdict)},
+            failures=journal.failures(),
+            cost=cost,
+            presumed_cost=tally.spending.presumed,
+            stopped=stopped,
+            seconds=seconds,
+            file_rows=journal.size,
+            file_cost=file_cost,
+        )
