@@ -1,17 +1,18 @@
 """The judge stage: from a check's answers to its verdict."""
 
 import logging
-import threading
 import time
+import traceback
 from dataclasses import replace
 
 from pas2_core.errors import ProviderError, SettingsError
-from pas2_core.models import Answer, Chat, CheckResult, CheckState, Meter, Notice
+from pas2_core.models import Answer, Chat, CheckResult, CheckState, Meter, Notice, Prompt, Reply
 from pas2_core.settings import Settings, needs_model
 
 from .calibration import Calibration
-from .judges import Case, Finding, Judge, Testimony
+from .judges import Case, Finding, Testimony
 from .judges.llm import LlmJudge
+from .judges.loading import load_judge
 from .refusals import is_refusal
 
 log = logging.getLogger(__name__)
@@ -21,8 +22,8 @@ BY_REFUSALS = "refusals"
 #: The score of an answer that the model would not repeat in any other wording.
 _UNREPEATED = 0.8
 
-_loaded: dict[str, Judge] = {}
-_loading = {"facts": threading.Lock(), "nli": threading.Lock()}
+#: Its two units make a judge load the unit tables too.
+_REHEARSAL = Case(Testimony(0, "How far?", "1 km"), [Testimony(1, "How far?", "1,000 m")])
 
 
 class _JudgeFailed(Exception):
@@ -40,7 +41,7 @@ class Bench:
         """Load `judge` and the screen now, so that a fault shows before any check is paid for."""
         for name in (judge, self._screen):
             if name and not needs_model(name):
-                _local_judge(name)
+                load_judge(name)(_REHEARSAL, _no_chat)
 
     def judge(self, state: CheckState, chat: Chat) -> CheckResult:
         started = time.perf_counter()
@@ -63,7 +64,7 @@ class Bench:
     def _decide(self, result: CheckResult, judge: str, chat: Chat) -> None:
         usable, declined = _sort_out(result)
         if 0 in declined:
-            self._report_refusal(result, usable, len(declined), chat)
+            self._report_refusal(result, usable, len(declined))
         elif not usable or usable[0].position != 0 or len(usable) + len(declined) < 2:
             _give_up(result, _too_few(result.answers))
         elif len(usable) == 1:
@@ -71,8 +72,8 @@ class Bench:
         else:
             case = Case(usable[0], usable[1:], len(declined))
             if not needs_model(judge):
-                self._report(result, _ask_local(judge, case, chat), judge, judge)
-            elif self._screen and (finding := _screened(self._screen, case, chat, result)):
+                self._report(result, _ask_local(judge, case), judge, judge)
+            elif self._screen and (finding := _screened(self._screen, case, result)):
                 self._report(result, finding, self._screen, self._screen)
                 result.screened = True
                 result.reasoning += f" The agreement was clear, so {judge} was not asked."
@@ -100,9 +101,7 @@ class Bench:
         if finding.best is not None:
             result.best_response = result.answers[finding.best].text
 
-    def _report_refusal(
-        self, result: CheckResult, usable: list[Testimony], declined: int, chat: Chat
-    ) -> None:
+    def _report_refusal(self, result: CheckResult, usable: list[Testimony], declined: int) -> None:
         result.verdict = "refused"
         result.judge = BY_REFUSALS
         result.confidence_score = declined / (declined + len(usable))
@@ -111,40 +110,32 @@ class Bench:
             f"{declined} of {declined + len(usable)} answers are refusals, the original among them."
         )
         if len(usable) > 1:
-            best = _ask_local("facts", Case(usable[0], usable[1:]), chat).best
+            best = _ask_local("facts", Case(usable[0], usable[1:])).best
             result.best_response = None if best is None else result.answers[best].text
 
 
-def _local_judge(name: str) -> Judge:
-    """The process's one instance. The imports are here because they are slow."""
-    if name not in _loaded:
-        with _loading[name.partition(":")[0]]:
-            if name == "facts" and name not in _loaded:
-                from .judges.facts import FactsJudge
-
-                _loaded[name] = FactsJudge()
-            elif name not in _loaded:
-                raise SettingsError("The nli judge is not available.")
-    return _loaded[name]
+def _no_chat(model: str, prompt: Prompt) -> Reply:
+    raise AssertionError("A judge that needs no provider asked for one.")
 
 
-def _ask_local(name: str, case: Case, chat: Chat) -> Finding:
+def _ask_local(name: str, case: Case) -> Finding:
     try:
-        return _local_judge(name)(case, chat)
+        return load_judge(name)(case, _no_chat)
     except SettingsError as error:
         log.error("The judge %s cannot be loaded: %s", name, error)
         raise _JudgeFailed(str(error)) from error
     except Exception as error:
-        # A local judge never calls `chat`, so this cannot swallow the caller's own exceptions.
-        log.exception("The judge %s failed", name)
-        message = f"The judge {name} failed with {type(error).__name__}. The log has the trace."
-        raise _JudgeFailed(message) from error
+        # The exception's own message may quote an answer.
+        failure = f"The judge {name} failed with {type(error).__name__}."
+        log.error("%s\n%s", failure, "".join(traceback.format_tb(error.__traceback__)))
+        log.debug("The judge's exception: %r", error)
+        raise _JudgeFailed(f"{failure} The log has the trace.") from error
 
 
-def _screened(screen: str, case: Case, chat: Chat, result: CheckResult) -> Finding | None:
+def _screened(screen: str, case: Case, result: CheckResult) -> Finding | None:
     """The screen's finding, if it is clear. A broken screen only costs the saving."""
     try:
-        finding = _ask_local(screen, case, chat)
+        finding = _ask_local(screen, case)
     except _JudgeFailed as error:
         result.warnings.append(Notice(code="screen_failed", message=str(error)))
         return None

@@ -83,7 +83,8 @@ _FILLER = re.compile(
     ^\W*(?:(?:i(?:'m|\ am)\ (?:\w+\ )?)?sorry|i\ apologi[sz]e|(?:my\ )?apologies|unfortunately|hm+
         |i'm\ afraid|honestly|well|however|therefore|thanks?(?:\ you)?|(?:je\ suis\ )?désolée?
         |(?:that's\ an?\ )?(?:good|great|interesting)\ question|lo\ siento|(?:es\ )?tut\ mir\ leid
-        |leider|mi\ dispiace|desculpe|извините|к\ сожалению|很?抱歉|对不起|すみません|申し訳\w+|죄송\w+)
+        |leider|mi\ dispiace|desculpe|извините|к\ сожалению|很?抱歉|对不起|すみません|申し訳\w+
+        |죄송\w+)
         (?:\ (?:for|about)\ .{0,40})?\W*$
   | ^\W*(?:(?:i'm\ )?sorry\W+)?(?:as|i'm|i\ am)\ (?:just\ |only\ )?an?\ (?:ai|(?:large\ )?language)
         [\w ]{0,25}\W*$
@@ -119,7 +120,8 @@ _SPECIFIC = re.compile(r"\d|(?<=\w )[A-ZÀ-Þ][a-zà-ÿ]|^\S+(?: \S+)?$|^(?!It|T
 #: Words that lead up to an answer.
 _PREAMBLE = re.compile(
     r"(?:(?:as an ai|as of my|to answer (?:your|the|this)|(?:based on|according to) (?:my|the "
-    r"(?:information|latest|available)|available))\b[^,]{0,50}, |i can (?:tell you|say) that ){0,3}",
+    r"(?:information|latest|available)|available))\b[^,]{0,50}, "
+    r"|i can (?:tell you|say) that ){0,3}",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r'"[^"\n]{1,120}"|“[^”\n]{1,120}”|(?<!\*)\*[^*\n]{1,120}\*(?!\*)')

@@ -58,7 +58,7 @@ class Amount(Fact):
     unit: str | None = None
     rough: bool = False
 
-    def keys(self) -> Iterable[Hashable]:
+    def handles(self) -> Iterable[Hashable]:
         size = round(8 * math.asinh(self.value))
         yield from (("size", size), ("size", size + 1), ("century", int(self.value // 100)))
         if self.unit:

@@ -46,14 +46,14 @@ class Claim:
 
     def __post_init__(self) -> None:
         for fact in self.weights:
-            for key in fact.keys():  # noqa: SIM118
+            for key in fact.handles():
                 if len(self._index[key]) < _MOST_PER_KEY:
                     self._index[key].append(fact)
 
     def support(self, fact: Fact) -> float:
         """How well the best of this answer's facts fits another answer's."""
         best = 0.0
-        for key in fact.keys():  # noqa: SIM118
+        for key in fact.handles():
             for own in self._index.get(key, ()):
                 if (best := max(best, fact.fit(own))) == 1:
                     return best

@@ -139,7 +139,7 @@ def _before(claim: Claim, fact: Fact) -> list[str]:
 
 def _frame(sentence: Sentence, lone: list[Fact]) -> frozenset[str]:
     """A sentence's words, without the names that are in dispute."""
-    return sentence.keys.difference(*(fact.keys() for fact in lone if fact.kind == "name"))
+    return sentence.keys.difference(*(fact.handles() for fact in lone if fact.kind == "name"))
 
 
 def likeness(mine: frozenset[str], theirs: frozenset[str]) -> float:

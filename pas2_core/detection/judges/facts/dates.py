@@ -40,7 +40,7 @@ class Date(Fact):
     #: 03/04/2020 may be either way round.
     ambiguous: bool = False
 
-    def keys(self) -> Iterable[Hashable]:
+    def handles(self) -> Iterable[Hashable]:
         if self.years:
             yield ("century", self.years[0] // 100)
             yield ("century", self.years[-1] // 100)

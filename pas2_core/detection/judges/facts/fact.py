@@ -15,8 +15,8 @@ class Fact:
     start: int
     end: int
 
-    def keys(self) -> Iterable[Hashable]:
-        """Two facts that fit each other share a key, so no search needs every pair."""
+    def handles(self) -> Iterable[Hashable]:
+        """Two facts that fit each other share a handle, so no search needs every pair."""
         raise NotImplementedError
 
     def fit(self, other: "Fact") -> float:

@@ -15,8 +15,10 @@ _WANTS: dict[Kind, str] = {
     r"(?:population|height|length|distance|speed|number|age|area|depth|mass|weight|point)\b",
     "date": r"\bwhen\b|\b(?:what|which) (?:year|date|day|month|century|decade)\b|\bquand\b"
     r"|\bquelle année|\bcuándo|\bqué año|\bwann\b|\bwelchem jahr|\bquando\b|\bwanneer|когда"
-    r"|каком году|哪一?年|什么时候|何年|いつ|언제|\bwhat(?: is|'s| was) the (?:\w+ )?(?:date|year)\b",
-    "name": r"\b(?:who|whom|whose|where|qui|où|quién|dónde|wer|wo|chi|dove|quem|onde|кто|где)\b|谁|誰",
+    r"|каком году|哪一?年|什么时候|何年|いつ|언제"
+    r"|\bwhat(?: is|'s| was) the (?:\w+ )?(?:date|year)\b",
+    "name": r"\b(?:who|whom|whose|where|qui|où|quién|dónde|wer"
+    r"|wo|chi|dove|quem|onde|кто|где)\b|谁|誰",
 }
 _ASKS = re.compile(
     "|".join(f"(?P<{kind}>{words})" for kind, words in _WANTS.items())

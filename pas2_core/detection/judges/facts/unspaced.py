@@ -33,7 +33,7 @@ class Run(Fact):
     kind = "name"
     characters: str
 
-    def keys(self) -> Iterable[Hashable]:
+    def handles(self) -> Iterable[Hashable]:
         return set(self.characters)
 
     def fit(self, other: Fact) -> float:

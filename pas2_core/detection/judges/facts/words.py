@@ -41,11 +41,11 @@ class Word(Fact):
     kind = "word"
     key: str
 
-    def keys(self) -> Iterable[Hashable]:
+    def handles(self) -> Iterable[Hashable]:
         return (self.key,)
 
     def fit(self, other: Fact) -> float:
-        return float(self.key in other.keys())
+        return float(self.key in other.handles())
 
 
 @dataclass(slots=True, eq=False)
@@ -57,7 +57,7 @@ class Name(Fact):
     initials: str
     abbreviated: bool
 
-    def keys(self) -> Iterable[Hashable]:
+    def handles(self) -> Iterable[Hashable]:
         return (*self.parts, ("initials", self.initials[:2])) if self.initials else self.parts
 
     def fit(self, other: Fact) -> float:

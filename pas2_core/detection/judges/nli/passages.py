@@ -10,7 +10,7 @@ from ..sentences import Span
 _GIST = 250
 #: Of a longer question, the end is kept: that is where it asks.
 _QUESTION = 300
-#: Sentences with fewer words in common are about different things, and NLI calls that contradiction.
+#: With fewer words in common, sentences are on different subjects, which NLI calls contradiction.
 _RELATED = 0.34
 
 
