@@ -1,0 +1,145 @@
+"""`pas2 doctor`."""
+
+import sys
+from collections.abc import Iterator
+from datetime import date
+from functools import cache
+from typing import Any, Literal
+
+import click
+from pydantic import BaseModel
+from rich.text import Text
+
+from pas2.client import Client
+from pas2_core.detection.judging import Bench
+from pas2_core.errors import PAS2Error, ProviderError, Unavailable
+from pas2_core.providers.hub import downloaded
+from pas2_core.providers.local import require_runtime
+from pas2_core.providers.registry import Providers
+from pas2_core.settings import Settings, needs_model, provider_of
+
+from .local import local_option
+from .render import console, json_option, print_json
+from .text import plain
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+class Finding(BaseModel):
+    level: Literal["ok", "warning", "problem"]
+    subject: str
+    message: str
+
+
+#: A level and a message.
+_Said = tuple[Literal["ok", "warning", "problem"], str]
+
+
+@click.command()
+@local_option
+@json_option
+def doctor(local: bool, as_json: bool) -> None:
+    """Look at Redis, the workers, and this machine's keys and models. It spends no tokens.
+
+    The exit status is 1 if there is a problem, and 0 if there are only warnings.
+    """
+    settings = Settings.load().keyless() if local else Settings.load()
+    findings = [
+        Finding(level=level, subject=subject, message=message)
+        for subject, said in (*_queue(Client(settings=settings)), *_models(settings))
+        for level, message in said
+    ]
+    if as_json:
+        print_json(findings)
+    for found in () if as_json else findings:
+        line = Text.assemble((f"{found.level:8}", _COLOURS[found.level]), plain(found.subject))
+        console().print(line.append(f": {plain(found.message)}"), soft_wrap=True)
+    sys.exit(1 if any(found.level == "problem" for found in findings) else 0)
+
+
+def _queue(client: Client) -> list[tuple[str, list[_Said]]]:
+    try:
+        info = client.inspector.server()
+        return [
+            ("Redis", list(_redis(info, client.link.where))),
+            ("Workers", list(_workers(client))),
+        ]
+    except Unavailable as error:
+        if client.settings.redis_url:
+            return [("Redis", [("problem", str(error))])]
+        message = "None is set or running, so `check` and `batch` start their own."
+        return [("Redis", [("warning", message)])]
+
+
+def _redis(info: dict[str, Any], where: str) -> Iterator[_Said]:
+    version = str(info.get("valkey_version") or info.get("redis_version"))
+    if int(version.partition(".")[0]) < 7 or info.get("cluster_enabled"):
+        yield "problem", f"Version {version} at {where}. PAS2 needs 7 or later, and no cluster."
+    else:
+        yield "ok", f"Version {version} at {where}."
+    if not info.get("aof_enabled"):
+        yield "warning", "Persistence is off, so a restart loses jobs: set appendonly yes."
+    elif info.get("aof_last_write_status", "ok") != "ok":
+        yield "problem", "The append-only file cannot be written: look at Redis's disk."
+    else:
+        yield "ok", "Persistence is on (appendonly yes)."
+    policy, limit = info.get("maxmemory_policy", "noeviction"), info.get("maxmemory", 0)
+    if policy != "noeviction":
+        message = f"The eviction policy {policy} can drop jobs: set maxmemory-policy noeviction."
+        yield "problem" if limit else "warning", message
+    else:
+        yield "ok", "It never evicts (maxmemory-policy noeviction)."
+    if limit and (share := info["used_memory"] / limit) > 0.7:
+        message = f"Memory is {share:.0%} full, and submit refuses at 80%: raise maxmemory."
+        yield "problem" if share > 0.8 else "warning", message
+
+
+def _workers(client: Client) -> Iterator[_Said]:
+    if workers := client.fleet.workers():
+        yield "ok", f"{len(workers)} running, with {sum(w.threads for w in workers)} threads."
+    else:
+        yield "problem", "No worker is running: start `pas2 worker`."
+    for pause in client.fleet.pauses():
+        yield "warning", f"{pause.what} is paused. {pause.message}"
+
+
+def _models(settings: Settings) -> Iterator[tuple[str, list[_Said]]]:
+    providers = Providers(settings)
+
+    @cache
+    def listing(provider: str) -> dict[str, date | None]:
+        return providers.adapter(provider).listing()
+
+    for model in settings.offered_models:
+        provider, name = provider_of(model), model.partition(":")[2]
+        try:
+            settings.require([model])
+            if not needs_model(model):
+                Bench(settings).warm(model)
+                said: _Said = ("ok", "It loads, and needs no key.")
+            elif provider == "local":
+                require_runtime()
+                said = ("ok", "It is on this machine.") if downloaded(name) else _NOT_HERE
+            else:
+                said = _listed(name, listing(provider))
+        except ProviderError as error:
+            unlisted = error.code in ("unknown_model", "bad_reply", "bad_request", "forbidden")
+            said = _NO_LIST if unlisted else ("problem", error.message)
+        except PAS2Error as error:
+            said = ("problem", str(error))
+        yield model, [said]
+
+
+_NOT_HERE: _Said = ("warning", "It will be downloaded on first use.")
+_NO_LIST: _Said = ("warning", "The provider gave no list of models, so this one is unconfirmed.")
+
+
+def _listed(name: str, listing: dict[str, date | None]) -> _Said:
+    name = name if name in listing else f"{name}:latest"  # As Ollama lists them.
+    if name not in listing:
+        return "problem", "The key works, but the provider does not list this model."
+    if (ends := listing[name]) is None:
+        return "ok", "The key works, and the model exists."
+    if ends <= date.today():
+        return "problem", f"Its shutdown date, {ends}, has passed: name another model."
+    return "warning", f"It is due to shut down on {ends}."

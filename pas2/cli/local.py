@@ -1,0 +1,26 @@
+"""Getting local models onto this machine before a worker needs them."""
+
+import click
+
+from pas2_core.providers.hub import download_size, downloaded, model_folder
+from pas2_core.providers.local import require_runtime
+from pas2_core.settings import Settings, provider_of
+
+from .text import plain
+
+local_option = click.option(
+    "--local", is_flag=True, help="Use models that run on this machine and need no key."
+)
+
+
+def fetch_models(settings: Settings) -> None:
+    """Say how large each missing model is, then download it with a progress bar."""
+    for model in settings.offered_models:
+        if provider_of(model) != "local":
+            continue
+        require_runtime()
+        name = model.partition(":")[2]
+        if not downloaded(name):
+            size = download_size(name) / 1e9
+            click.echo(f"Downloading {plain(name)} ({size:.1f} GB). This happens once.", err=True)
+            model_folder(name)

@@ -1,0 +1,82 @@
+"""Results on the terminal. Users' text goes in as `Text`, so it is never read as markup."""
+
+import json
+from itertools import zip_longest
+
+import click
+from pydantic_core import to_jsonable_python
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from pas2_core.models import Answer, CheckResult
+
+from .text import plain
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON on stdout.")
+
+_COLOURS = {"consistent": "green", "hallucination": "red", "refused": "yellow"}
+_COLUMN_WIDTH = 20
+
+
+def console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)
+
+
+def print_json(value: object) -> None:
+    """As ASCII, which every terminal and pipe passes unchanged."""
+    click.echo(json.dumps(to_jsonable_python(value), indent=2))
+
+
+def table(*headings: str) -> Table:
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        made.add_column(heading, overflow="fold")
+    return made
+
+
+def show_result(result: CheckResult) -> None:
+    out = console()
+    headline = Text(result.verdict.upper(), f"bold {_COLOURS.get(result.verdict, 'magenta')}")
+    if result.hallucination_score is not None:
+        headline.append(f"  score {result.hallucination_score:.2f}", "not bold default")
+    out.print(headline)
+    out.print(plain(result.error.message if result.error else result.summary))
+
+    across = max(1, min(4, out.width // _COLUMN_WIDTH))
+    columns = [_column(result, index, answer) for index, answer in enumerate(result.answers)]
+    for start in range(0, len(columns), across):
+        grid = Table(box=box.SQUARE, show_lines=True, expand=True)
+        headings, *rows = zip_longest(*columns[start : start + across])
+        for heading in headings:
+            grid.add_column(heading, ratio=1, overflow="fold")
+        for row in rows:
+            grid.add_row(*row)
+        out.print(grid)
+
+    if result.conflicting_facts:
+        out.print("Conflicting facts", style="bold")
+    for fact in result.conflicting_facts:
+        out.print(f"- {plain(fact.description)}")
+    for warning in result.warnings:
+        out.print(f"Warning: {plain(warning.message)}", style="yellow")
+    cost = "cost unknown" if result.usage.cost is None else f"${result.usage.cost:.4f}"
+    judge = f", judge: {plain(result.judge)}" if result.judge else ""
+    out.print(
+        f"{result.usage.calls} calls, {cost}, {result.timings.total:.1f} s{judge}", style="dim"
+    )
+
+
+def _column(result: CheckResult, index: int, answer: Answer) -> list[Text]:
+    heading = f"Answer {index}" if index else "Original"
+    if index > len(result.paraphrased_queries):
+        heading += f" by {plain(answer.model or 'a verifier')}"
+    if index and answer.stance:
+        heading += f": {answer.stance.replace('_', ' ')}"
+    body = Text(plain(answer.text)) if answer.text else Text("(no answer)", "dim")
+    for fact in result.conflicting_facts:
+        for quote in fact.quotes:
+            if quote.answer == index:
+                body.stylize("bold red", quote.start, quote.end)
+    return [Text(heading), Text(plain(answer.query), "italic"), body]

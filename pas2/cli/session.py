@@ -1,0 +1,95 @@
+"""The queue that `check` and `batch` use: the configured one, `pas2 up`'s, or one of their own."""
+
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from pas2.client import Client
+from pas2.stack import redis_server
+from pas2.stack.private import private_stack
+from pas2_core.errors import SettingsError
+from pas2_core.models import Models
+from pas2_core.settings import Settings, needs_model, provider_of
+
+from .local import fetch_models
+
+#: A worker that was started a moment ago needs this long to say so.
+_WORKER_SECONDS = 4.0
+
+
+@dataclass(frozen=True)
+class Session:
+    client: Client
+    settings: Settings
+    #: To merge into each request. They name the models, so that no paid one can stand in.
+    request_fields: dict[str, Any]
+
+
+@contextmanager
+def queue(local: bool, **named: Any) -> Iterator[Session]:
+    """`named` are models that the command line asks for, by their request fields."""
+    settings = Settings.load(**named)
+    if local:
+        settings = settings.keyless()
+        if any(getattr(settings, field) != wanted for field, wanted in named.items()):
+            raise SettingsError("--local takes only local:, facts and nli as models.")
+    with Client(settings=settings) as client:
+        if settings.redis_url or _up_will_do(client, local):
+            _await_worker(client)
+            yield Session(client, settings, (_local_fields(client) if local else {}) | named)
+            return
+
+    settings.require(settings.offered_models)
+    binary = redis_server.find_server(settings.cache_dir)
+    fetch_models(settings)
+    if any(provider_of(model) == "local" for model in settings.models.every()):
+        click.echo("Starting Redis and a worker, and loading the model.", err=True)
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    with private_stack(settings, binary) as client:
+        yield Session(client, settings, (_fields(settings.models) if local else {}) | named)
+
+
+def _is_free(models: Models) -> bool:
+    return all(provider_of(model) == "local" for model in filter(needs_model, models.every()))
+
+
+def _up_will_do(client: Client, local: bool) -> bool:
+    if not redis_server.answers(client.link):
+        return False
+    profile = client.fleet.profile()
+    return not local or (profile is not None and _is_free(profile.models))
+
+
+def _local_fields(client: Client) -> dict[str, Any]:
+    profile = client.fleet.profile(max_age=0)
+    return _fields(
+        profile.models if profile and _is_free(profile.models) else client.settings.models
+    )
+
+
+def _fields(models: Models) -> dict[str, Any]:
+    return {
+        "target_model": models.target,
+        "paraphrase_model": models.paraphrase,
+        "judge_model": models.judge,
+        "verifier_models": models.verifiers,
+    }
+
+
+def _await_worker(client: Client) -> None:
+    give_up = time.monotonic() + _WORKER_SECONDS
+    while "ready" not in (states := {worker.state for worker in client.fleet.workers()}):
+        if "starting" in states:
+            give_up = time.monotonic() + _WORKER_SECONDS
+        if time.monotonic() > give_up:
+            raise SettingsError(
+                f"No worker is running on the Redis at {client.link.where}: start `pas2 worker`."
+            )
+        time.sleep(0.1)

@@ -1,0 +1,91 @@
+"""`pas2 status`, `pas2 pause` and `pas2 resume`."""
+
+import time
+
+import click
+
+from pas2.client import Client
+from pas2_core.jobs.overview import Overview, ProviderState
+from pas2_core.models.progress import LANES
+
+from .render import console, json_option, print_json, table
+from .text import plain
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{max(seconds, 0):.0f} s"
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show workers, each lane's backlog, throughput, quota use, pauses and recent failures."""
+    overview = Client().inspector.overview()
+    print_json(overview) if as_json else _show(overview)
+
+
+def _show(overview: Overview) -> None:
+    out = console()
+    workers = table("Worker", "State", "Busy threads")
+    for worker in overview.workers:
+        workers.add_row(plain(worker.name), worker.state, f"{worker.busy} of {worker.threads}")
+    out.print(workers if overview.workers else "No worker is running: start `pas2 worker`.")
+
+    lanes = table("Lane", "Waiting", "Running", "Oldest wait", "Checks/min")
+    for name, lane in overview.lanes.items():
+        counts = f"{lane.waiting:,}", f"{lane.running:,}"
+        lanes.add_row(name, *counts, duration(lane.oldest_wait), f"{lane.checks_per_minute:,.0f}")
+    out.print("", lanes)
+    if newer := sum(lane.newer_format for lane in overview.lanes.values()):
+        out.print(f"{newer:,} waiting jobs need a newer release of PAS2.", style="yellow")
+
+    providers = table("Provider", "Requests/min", "Tokens/min", "Errors/min")
+    for name, provider in overview.providers.items():
+        tokens = _use(provider.tokens_per_minute, provider.quota.tpm)
+        providers.add_row(name, _requests(provider), tokens, f"{provider.errors_per_minute:,.0f}")
+    if overview.providers:
+        out.print("", providers)
+
+    out.print("" if overview.pauses else "\nNothing is paused.")
+    for found in overview.pauses:
+        kind, _, name = plain(found.what).partition(":")
+        what = f"The {name} lane" if kind == "lane" else f"Bulk work for {name}"
+        since = duration(time.time() - found.since)
+        line = f"{what} has been paused for {since} ({found.code}). {plain(found.message)}"
+        out.print(line, style="yellow", soft_wrap=True)
+
+    failures = table("Recent failure", "Cause", "Ago")
+    for job in overview.recent_failures:
+        failures.add_row(job.id, job.error, duration(time.time() - (job.ended or job.created)))
+    if overview.recent_failures:
+        out.print("", failures)
+
+
+def _use(used: float, limit: float | None) -> str:
+    return f"{used:,.0f} of {limit:,.0f} ({used / limit:.0%})" if limit else f"{used:,.0f}"
+
+
+def _requests(provider: ProviderState) -> str:
+    slowed = f", slowed to {provider.learned_rpm:,.0f}" if provider.learned_rpm else ""
+    return _use(provider.requests_per_minute, provider.quota.rpm) + slowed
+
+
+@click.command()
+@click.argument("lane", type=click.Choice(LANES), default="bulk")
+def pause(lane: str) -> None:
+    """Hold a lane, bulk by default. Its running jobs finish, and it still accepts new ones."""
+    Client().fleet.pause(f"lane:{lane}", "operator", f"`pas2 resume {lane}` lets it go on.")
+    click.echo(f"The {lane} lane is paused.")
+
+
+@click.command()
+@click.argument("lane", type=click.Choice(LANES), required=False)
+def resume(lane: str | None) -> None:
+    """Let a lane go on, or both."""
+    fleet = Client().fleet
+    for name in [lane] if lane else LANES:
+        was_paused = fleet.resume(f"lane:{name}")
+        click.echo(f"The {name} lane {'is running again' if was_paused else 'was not paused'}.")

@@ -1,0 +1,118 @@
+"""`pas2 up`."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+from filelock import FileLock, Timeout
+
+from pas2.client import Client
+from pas2.stack import redis_server, services
+from pas2.stack.processes import Child, python_module
+from pas2_core import logs
+from pas2_core.errors import SettingsError, Unavailable
+from pas2_core.jobs.link import configured_url, own_socket
+from pas2_core.settings import Settings
+
+from .local import local_option
+from .worker import concurrency_option, every_core, supervising, worker_settings
+
+_PORT = click.IntRange(0, 65535)
+
+
+@click.command()
+@local_option
+@click.option("-w", "--workers", type=click.IntRange(1), help="[default: one for each core]")
+@concurrency_option
+@click.option("--port", type=_PORT, help="Of the HTTP API.  [default: 8000, or any that is free]")
+@click.option("--flower-port", type=_PORT, help="[default: 5555, or any that is free]")
+def up(
+    local: bool,
+    workers: int | None,
+    concurrency: int | None,
+    port: int | None,
+    flower_port: int | None,
+) -> None:
+    """Run Redis, workers, Flower and the HTTP API on this machine, until Ctrl-C.
+
+    Jobs are kept in PAS2_DATA_DIR, and go on after a restart. With PAS2_REDIS_URL, that Redis is
+    used instead.
+    """
+    settings = worker_settings(local, concurrency)
+    logs.configure(settings)
+    url = configured_url(settings)
+    env = services.worker_env(settings, url)
+    with ExitStack() as stack:
+        client = stack.enter_context(Client(url, settings=settings))
+        redis = [] if settings.redis_url else [_start_redis(settings, client, stack)]
+        before = len(client.fleet.workers())
+
+        flower_port = services.free_port(flower_port, 5555, "--flower-port")
+        flower_env = env | services.flower_env(settings, "127.0.0.1")
+        flower = Child(
+            "Flower", services.flower_command("127.0.0.1", flower_port), flower_env, grace=1
+        )
+        sites = {flower_port: flower}
+        if find_spec("fastapi") and find_spec("uvicorn"):
+            port = services.free_port(port, 8000, "--port")
+            command = python_module("pas2", "serve", "--port", str(port))
+            sites[port] = Child("HTTP API", command, env, grace=2)
+        for site in sites.values():
+            stack.callback(site.start().kill)
+
+        count = workers or every_core(settings)
+        fleet = [services.worker(settings, url) for _ in range(count)]
+
+        def is_ready() -> bool:
+            found = client.fleet.workers()
+            starting = any(worker.state == "starting" for worker in found)
+            enough = len(found) >= count + (before if settings.redis_url else 0)
+            return enough and not starting and all(map(services.is_listening, sites))
+
+        with supervising(fleet, [*redis, *sites.values()]):
+            _await([*fleet, *sites.values()], is_ready)
+            where = url if redis else client.link.where
+            lines = {"Redis": where, "Workers": f"{count}, of {settings.concurrency} threads"}
+            lines |= {site.name: f"http://127.0.0.1:{at}" for at, site in sites.items()}
+            lines.setdefault("HTTP API", 'off: it needs the "server" extra')
+            for name, value in lines.items():
+                click.echo(f"{name:9}{value}")
+            click.echo("PAS2 is up. Ctrl-C stops it.")
+
+
+def _start_redis(settings: Settings, client: Client, stack: ExitStack) -> Child:
+    folder: Path = settings.data_dir.expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        stack.enter_context(FileLock(folder / "up.lock", timeout=0))
+    except Timeout:
+        raise SettingsError(
+            f"`pas2 up` is already running on {folder}: stop it, or set another PAS2_DATA_DIR."
+        ) from None
+    except OSError as error:
+        raise SettingsError(f"PAS2_DATA_DIR cannot be written: {error}") from None
+    binary = redis_server.find_server(settings.cache_dir)
+    for _ in range(100):  # After a killed `pas2 up`, its Redis may still be saving.
+        if not redis_server.answers(client.link):
+            break
+        time.sleep(0.1)
+    else:
+        raise SettingsError(f"Another Redis is using {folder}: stop it first.")
+    redis = redis_server.server(binary, folder, own_socket(folder), durable=True)
+    stack.callback(redis.kill)
+    redis_server.start(redis, client.link)
+    return redis
+
+
+def _await(children: Sequence[Child], is_ready: Callable[[], bool]) -> None:
+    while True:
+        for child in children:
+            if not child.alive:
+                raise child.failure()
+        with suppress(Unavailable):
+            if is_ready():
+                return
+        time.sleep(0.1)

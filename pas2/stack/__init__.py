@@ -1,0 +1,1 @@
+"""Running Redis, workers and Flower as child processes that never outlive their command."""
