@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 Span = tuple[int, int]
 
+#: A longer sentence comes in pieces, so that two always fit into an NLI model.
+_LONGEST = 600
 _END = re.compile(r"""(?<![.!?])[.!?]++["'”’)\]*]*+(?=\s)|[。！？।؟]++[」』”]?|\n""")
 _ABBREVIATED = re.compile(
     r"\b(?:[^\W\d]|Mrs?|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Gen|Lt|Col|Capt|Rev|Vol|vs|ca|approx"
@@ -24,9 +26,9 @@ def sentences(text: str) -> Iterator[Span]:
     for end in _END.finditer(text):
         if end.start() < start or (end[0][0] in ".!?" and _is_inner(text, end)):
             continue
-        yield from _trimmed(text, start, end.end())
+        yield from _pieces(text, start, end.end())
         start = _skip_bullet(text, end.end())
-    yield from _trimmed(text, start, len(text))
+    yield from _pieces(text, start, len(text))
 
 
 def _skip_bullet(text: str, start: int) -> int:
@@ -44,6 +46,16 @@ def _is_inner(text: str, stop: re.Match[str]) -> bool:
     before = max(at - 8, 0)
     numbered = _NUMBERED.search(text, max(at - 2, 0), at + 5)
     return bool(numbered or _ABBREVIATED.search(text, before, at))
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[Span]:
+    while end - start > _LONGEST:
+        limit = start + _LONGEST
+        gaps = (text.rfind(gap, start + _LONGEST // 2, limit) + 1 for gap in (", ", "，", " "))
+        cut = next(filter(None, gaps), limit)
+        yield from _trimmed(text, start, cut)
+        start = cut
+    yield from _trimmed(text, start, end)
 
 
 def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:

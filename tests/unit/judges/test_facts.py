@@ -66,6 +66,11 @@ AGREE = [
     ("Which country won?", "The USA.", "The United States of America."),
     ("Which country won?", "The U.K.", "The United Kingdom won."),
     ("Where is Shining Tor?", "In Cheshire, England.", "In Cheshire, UK."),
+    (
+        "Who wrote it?",
+        "Hemingway. He won the Nobel Prize in 1954.",
+        "Hemingway. He won the Pulitzer Prize in 1953.",
+    ),
     ("Who wrote Hamlet?", "Shakespeare, an English poet.", "Shakespeare, a British poet."),
     (CAPITAL, "Canberra is a small city.", "Canberra is a planned city."),
     (CAPITAL, "Canberra.", "The capital is Canberra, between Sydney and Melbourne."),

@@ -106,6 +106,9 @@ def _substitutions(
     one: Claim, lone: list[Fact], other: Claim, rivals: list[Fact], listed: bool
 ) -> Iterator[Clash]:
     """Facts of one kind that stand in the same place."""
+    # Another name with another date is another event: the Pulitzer in 1953, the Nobel in 1954.
+    if all({"name", "date"} <= {fact.kind for fact in facts} for facts in (lone, rivals)):
+        return
     only = len(lone) == len(rivals) == 1
     for fact in lone:
         before = _before(one, fact)
