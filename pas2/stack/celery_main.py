@@ -15,7 +15,8 @@ _NAME = "pas2_workers"
 
 
 def _workers() -> ModuleType:
-    if importlib.util.find_spec(_NAME):
+    installed = importlib.util.find_spec(_NAME)
+    if installed and installed.origin:  # An editable install has the folder, but no code in it.
         return importlib.import_module(_NAME)
     in_checkout = Path(__file__).parents[2] / "workers" / "__init__.py"
     spec = importlib.util.spec_from_file_location(_NAME, in_checkout)

@@ -67,7 +67,7 @@ def _fetch(home: Path) -> None:
         asyncio.run(asyncio.wait_for(install(), 300))
     except Exception as error:  # rattler's errors have no common root.
         raise SettingsError(
-            f"No Redis server was found, and the download failed ({type(error).__name__}). {_INSTALL}"
+            f"No Redis was found, and the download failed ({type(error).__name__}). {_INSTALL}"
         ) from error
 
 

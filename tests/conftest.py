@@ -1,0 +1,100 @@
+"""Fixtures: a real Redis, real `pas2` processes, a simulated provider and a real browser.
+
+stack     a fresh Redis and provider, and no worker: for tests that break things or set settings
+fleet     the same with one running worker, shared by a module: for tests that only use it
+provider  the simulator of `stack`; `fleet.provider` is that of `fleet`
+"""
+
+import os
+from contextlib import contextmanager
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.simulator import Simulator
+from tests.support.stack import RedisServer, Stack, clean_env
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+for _name in os.environ.keys() - clean_env().keys():
+    del os.environ[_name]
+
+
+@pytest.fixture(autouse=True)
+def _away_from_dotenv(tmp_path, monkeypatch):
+    """A developer's `.env` may hold real keys."""
+    monkeypatch.chdir(tmp_path)
+
+
+@contextmanager
+def _running(folder):
+    provider, server = Simulator().start(), RedisServer(folder / "redis").start()
+    made = Stack(folder / "work", server.url, provider.env)
+    made.provider, made.redis = provider, server
+    made.configure(retry_backoff=0.02)
+    try:
+        yield made
+    finally:
+        made.close()
+        server.kill()
+        provider.stop()
+        for process in made.processes:
+            print(f"--- {' '.join(process.popen.args[3:])}\n{process.output[-3000:]}")
+
+
+@pytest.fixture
+def stack(tmp_path_factory):
+    with _running(tmp_path_factory.mktemp("stack")) as made:
+        yield made
+
+
+@pytest.fixture
+def provider(stack):
+    return stack.provider
+
+
+@pytest.fixture(scope="module")
+def shared_fleet(tmp_path_factory):
+    with _running(tmp_path_factory.mktemp("fleet")) as made:
+        made.worker(allowed_models="openai:gpt-6-luna,mistral:other")
+        yield made
+
+
+@pytest.fixture
+def fleet(shared_fleet):
+    shared_fleet.provider.reset()
+    return shared_fleet
+
+
+@pytest.fixture
+def simulator(monkeypatch):
+    """A provider for code in this process. The environment points at it."""
+    started = Simulator().start()
+    for name, value in (started.env | {"PAS2_RETRY_BACKOFF": "0.01"}).items():
+        monkeypatch.setenv(name, value)
+    yield started
+    started.stop()
+
+
+@pytest.fixture
+def page():
+    """A page in Chromium. An error in one of its scripts fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    from tests.support.browser import launch
+
+    errors = []
+    with sync_playwright() as playwright:
+        browser = launch(playwright)
+        opened = browser.new_page(viewport={"width": 1280, "height": 900})
+        opened.on("pageerror", lambda error: errors.append(error))
+        yield opened
+        browser.close()
+    assert not errors
