@@ -93,7 +93,7 @@ AGREE = [
     (
         "Why is the sky blue?",
         "Air molecules scatter short wavelengths of sunlight more than long ones.",
-        "Because of Rayleigh scattering: shorter wavelengths are scattered by molecules in the air.",
+        "Because of Rayleigh scattering: shorter wavelengths are scattered by air molecules.",
     ),
     ("Quelle est la capitale du Pérou ?", "C'est Lima.", "La capitale du Pérou est Lima."),
     ("Combien de soldats ?", "quatre-vingt-dix", "Il y en a 90."),

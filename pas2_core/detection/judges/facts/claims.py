@@ -26,6 +26,7 @@ _AGENT = re.compile(r"(?:\bby|\bis|\bwas|:) (?:the )?(?:[a-z]+ )?[\"“*]*\Z")
 @dataclass(slots=True, eq=False)
 class Sentence:
     span: Span
+    text: str
     facts: list[Fact]
     #: The keys of all its words, the question's too. A date or a number counts as its kind.
     keys: frozenset[str]
@@ -112,7 +113,7 @@ def _read_sentence(
     facts.sort(key=lambda fact: fact.start)
     keys = frozenset(word.key for word in words if word.key) | {f"#{f.kind}" for f in figures}
     negated = any(is_negation(word, question.language) for word in words)
-    return Sentence(span, facts, keys, negated), words
+    return Sentence(span, text[start:end], facts, keys, negated), words
 
 
 def _repeats(figure: Fact, given: Fact) -> bool:

@@ -150,13 +150,20 @@ def likeness(mine: frozenset[str], theirs: frozenset[str]) -> float:
 
 
 def counterparts(one: Claim, other: Claim) -> Iterator[tuple[Sentence, Sentence]]:
-    """Each sentence of one answer, with the other's that is most like it."""
+    """Each sentence of one answer that the other lacks, with the other's that is most like it."""
+    my_marks, their_marks = ({s: _marks(s) for s in claim.sentences} for claim in (one, other))
+    shared = {s.text for s in one.sentences} & {s.text for s in other.sentences}
     index: dict[str, list[Sentence]] = {}
-    for sentence in other.sentences:
-        for key in sentence.keys:
-            index.setdefault(key, []).append(sentence)
-    for mine in one.sentences:
-        rarest = sorted((index[key] for key in sorted(mine.keys) if key in index), key=len)[:4]
+    for sentence, marks in their_marks.items():
+        for mark in marks if sentence.text not in shared else ():
+            index.setdefault(mark, []).append(sentence)
+    for mine, marks in my_marks.items():
+        rarest = sorted((index[mark] for mark in sorted(marks) if mark in index), key=len)[:4]
         candidates = [theirs for found in rarest for theirs in found[:_MOST_CANDIDATES]]
-        if candidates:
-            yield mine, max(candidates, key=lambda theirs: likeness(mine.keys, theirs.keys))
+        if candidates and mine.text not in shared:
+            yield mine, max(candidates, key=lambda theirs: likeness(marks, their_marks[theirs]))
+
+
+def _marks(sentence: Sentence) -> frozenset[str]:
+    """Its digits too, which tell "Step 2 takes an hour" from "Step 3 takes an hour"."""
+    return sentence.keys.union(re.findall(r"\d+", sentence.text))
