@@ -26,14 +26,14 @@ from pas2_core.errors import SettingsError
 from pas2_core.models import MAX_PARAPHRASES
 from pas2_core.settings import Settings, needs_model
 
-from .local import fetch_models
+from .local import fetch_models, local_option
 from .text import plain
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _OPTIONS = [
     click.argument("file", type=click.Path(path_type=Path, allow_dash=True)),
-    click.option("--judge", metavar="SPEC", help="facts, nli or provider:model."),
-    click.option("--local", is_flag=True, help="Use models that need no key."),
+    click.option("--judge", "--judge-model", metavar="SPEC", help="facts, nli or provider:model."),
+    local_option,
     click.option(
         "-n",
         "--n-paraphrases",

@@ -1,11 +1,14 @@
 """A cross-encoder that says whether one text follows from another, or contradicts it."""
 
+import logging
 import threading
 from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from pas2_core.errors import SettingsError
+
+log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-base"
 _MOST_TOKENS = 512
@@ -24,6 +27,16 @@ class Encoder(Protocol):
         """One relation for each premise and hypothesis."""
 
 
+def _load(name: str, **source: bool) -> tuple[Any, Any]:
+    """Safetensors only: a pickled model can run code."""
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    model = AutoModelForSequenceClassification.from_pretrained(
+        name, use_safetensors=True, dtype="float32", **source
+    )
+    return AutoTokenizer.from_pretrained(name, **source), model
+
+
 class CrossEncoder:
     """A Hugging Face model, on a GPU if there is one. Safe across threads."""
 
@@ -31,13 +44,13 @@ class CrossEncoder:
         if not (find_spec("torch") and find_spec("transformers")):
             raise SettingsError('The nli judge needs the "nli" extra: pip install ".[nli]"')
         import torch
-        from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
         try:
-            self._tokenizer = AutoTokenizer.from_pretrained(name)
-            model = AutoModelForSequenceClassification.from_pretrained(
-                name, use_safetensors=True, dtype=torch.float32
-            )
+            try:
+                self._tokenizer, model = _load(name, local_files_only=True)
+            except (OSError, ValueError):
+                log.info("Fetching the NLI model %s. This happens once.", name)
+                self._tokenizer, model = _load(name)
         except (OSError, ValueError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise SettingsError(f"nli:{name} cannot be loaded: {cause}") from error
