@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from pas2_core.errors import first_problem
 
+from .items import QUESTION_COLUMNS
 from .reading import Dialect, UnreadableFile, read_rows
 from .results import ROW_VERSION, ResultRow
 from .spreadsheet import LISTS, from_cells
@@ -17,7 +18,8 @@ _DIALECT = Dialect(max_row_chars=64_000_000, max_depth=64)
 
 def read_results(path: Path, skipped: Callable[[int, str], None]) -> Iterator[ResultRow]:
     """`skipped` hears the line and the fault of each row that is no result."""
-    for number, row in enumerate(read_rows(path, ["verdict"], _DIALECT), 1):
+    # A file of questions, given by mistake, is to fail for lack of results and not of a header.
+    for number, row in enumerate(read_rows(path, ["verdict", *QUESTION_COLUMNS], _DIALECT), 1):
         if row.problem:
             skipped(row.line, row.problem)
             continue

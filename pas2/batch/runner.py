@@ -22,8 +22,6 @@ from .terms import Terms
 
 Stop = Literal["interrupted", "max_cost"]
 
-NO_WORKER = "No worker is running. Start one with `pas2 worker`."
-
 #: Jobs kept waiting in the lane at least, so that no worker idles between two rounds.
 _SPARE_JOBS = 32
 _MAX_JOBS = 10_000
@@ -31,6 +29,8 @@ _MAX_BYTES = 64 << 20
 _CHUNK = 200
 _ROUND_SECONDS = 0.1
 _FLEET_SECONDS = 1.0
+#: Causes of a pause that waiting does not cure.
+_NEEDS_SETTINGS = ("bad_key", "missing_key", "unknown_model")
 
 
 @dataclass
@@ -66,33 +66,41 @@ class _Window:
         self.sizes.pop(job_id, None)
 
 
+@dataclass(frozen=True, slots=True)
+class Rules:
+    max_cost: float | None
+    #: Seconds for which Redis may be away.
+    patience: float
+    #: Whether the workers end with this command, so that nobody can give them other settings.
+    own_workers: bool
+
+
 class Runner:
     def __init__(
         self,
         client: Client,
         terms: Terms,
         journal: Journal,
-        output: Output,
-        tally: Tally,
-        max_cost: float | None,
-        patience: float,
+        rules: Rules,
+        complain: Callable[[int, str], None],
     ) -> None:
-        """`patience` is how many seconds Redis may be away."""
+        """`complain` hears the line and the fault of each row that only the terms make invalid."""
         self._client = client
         self._terms = terms
         self._journal = journal
-        self._output = output
-        self._tally = tally
-        self._max_cost = max_cost
-        self._patience = patience
+        self._rules = rules
+        self._complain = complain
+        self.tally = Tally.of(journal)
         self._window = _Window({flight.job_id: flight for flight in journal.flights()})
         self._cursor = 0
         self._over_budget = False
         self._looked = -math.inf
-
-    def run(self, interrupted: Callable[[], bool], watch: Callable[[], None]) -> Stop | None:
-        """Returns why it stopped early, if it did. `watch` is called after every round."""
         self._require_prices()
+
+    def run(
+        self, output: Output, interrupted: Callable[[], bool], watch: Callable[[], None]
+    ) -> Stop | None:
+        """Returns why it stopped early, if it did. `watch` is called after every round."""
         reached = time.monotonic()
         while True:
             stopping = interrupted()
@@ -100,13 +108,13 @@ class Runner:
                 self._round(stopping)
                 reached = time.monotonic()
             except (Unavailable, BacklogFull) as error:
-                self._tally.obstacle = str(error)
+                self.tally.obstacle = str(error)
                 self._looked = -math.inf
                 if isinstance(error, BacklogFull):
                     reached = time.monotonic()
-                elif time.monotonic() - reached >= self._patience:
+                elif time.monotonic() - reached >= self._rules.patience:
                     raise BatchError(f"{error} Run the same command to go on.") from error
-            self._output.update()
+            output.update()
             watch()
             if self._journal.finished:
                 return None
@@ -114,17 +122,20 @@ class Runner:
                 return "interrupted"
             if self._over_budget and not self._window.flights:
                 return "max_cost"
-            if self._window.flights or self._tally.obstacle:
+            if self._window.flights or self.tally.obstacle:
                 # Every job is asked after in each round, so a wide window gets slower rounds.
                 time.sleep(_ROUND_SECONDS + len(self._window.flights) / 5000)
 
     def _require_prices(self) -> None:
         unpriced = [model for model, price in self._terms.prices.items() if price is None]
-        if self._max_cost is None or not unpriced:
+        if self._rules.max_cost is None or not unpriced:
             return
         for item in self._journal.waiting():
-            request = self._checkable(item)
-            if isinstance(request, CheckRequest) and self._terms.cost(request) is None:
+            try:
+                request = self._terms.request(item)
+            except ValueError:
+                continue
+            if self._terms.cost(request) is None:
                 raise BatchError(
                     f"--max-cost needs a price, and that of {' and '.join(unpriced)} is unknown. "
                     "Give the workers dollars per million tokens in and out, as in "
@@ -159,14 +170,14 @@ class Runner:
                 else:
                     statuses[peek.status] += 1
             if len(window.flights) < before:
-                self._journal.remember("spending", self._tally.spending.model_dump())
+                self._journal.remember("spending", self.tally.spending.model_dump())
                 self._journal.commit()
         return statuses
 
     def _lose(self, flight: Flight) -> None:
         self._journal.forget(flight.job_id)
         self._window.drop(flight.job_id)
-        self._tally.spending.lose(flight.estimate)
+        self.tally.spending.lose(flight.estimate)
         self._cursor = min(self._cursor, flight.number - 1)
 
     def _land(self, flight: Flight, stored: bytes | None) -> None:
@@ -174,17 +185,17 @@ class Runner:
         assert item is not None
         if stored:
             result = CheckResult.model_validate_json(stored)
-            self._tally.spending.add(result, flight.estimate)
+            self.tally.spending.add(result, flight.estimate)
         else:
             result = unchecked(item.fields["query"], "cancelled", "Somebody cancelled the job.")
-            self._tally.spending.lose(flight.estimate)
+            self.tally.spending.lose(flight.estimate)
         self._settle(item, result)
         self._window.drop(flight.job_id)
-        self._tally.checked_now += 1
+        self.tally.checked_now += 1
 
     def _settle(self, item: Item, result: CheckResult) -> None:
         self._journal.settle(item.number, ResultRow.of(result, item.id, item.input))
-        self._tally.verdicts[result.verdict] += 1
+        self.tally.verdicts[result.verdict] += 1
 
     def _release(self) -> None:
         """Redis need not keep what the journal has."""
@@ -225,12 +236,14 @@ class Runner:
         try:
             return self._terms.request(item)
         except ValueError as error:
+            if not item.problem:
+                self._complain(item.line, str(error))
             return unchecked(item.fields["query"], INVALID_ROW, f"Line {item.line}: {error}")
 
     def _affordable(self, estimate: float, in_flight: float) -> bool:
-        jobs, ended = len(self._window.flights), self._tally.checked_now
-        limit = self._max_cost
-        return limit is None or self._tally.spending.allows(limit, estimate, in_flight, jobs, ended)
+        jobs, ended = len(self._window.flights), self.tally.checked_now
+        limit = self._rules.max_cost
+        return limit is None or self.tally.spending.allows(limit, estimate, in_flight, jobs, ended)
 
     def _send(self) -> None:
         for job_id, request in list(self._window.unsent.items()):
@@ -243,8 +256,13 @@ class Runner:
         fleet = self._client.fleet
         self._client.validate(self._terms.probe)  # Raises once no worker offers this run's models.
         mine = {"lane:bulk", *(f"model:{model}" for model in self._terms.models.every())}
-        obstacles = [f"Paused. {pause.message}" for pause in fleet.pauses() if pause.what in mine]
+        obstacles = []
+        for pause in fleet.pauses():
+            if pause.what in mine:
+                if self._rules.own_workers and pause.code in _NEEDS_SETTINGS:
+                    raise BatchError(f"{pause.message} Then run the command again to go on.")
+                obstacles.append(f"Paused. {pause.message}")
         if not fleet.workers():
-            obstacles.insert(0, NO_WORKER)
-        self._tally.obstacle = obstacles[0] if obstacles else None
+            obstacles.insert(0, "No worker is running. The run goes on when one starts.")
+        self.tally.obstacle = obstacles[0] if obstacles else None
         self._looked = time.monotonic()

@@ -34,7 +34,7 @@ class Digest:
     def __init__(self, details: int = DETAILS) -> None:
         self._details = details
         self.rows = 0
-        self.verdicts: Counter[str] = Counter()
+        self.verdicts: dict[str, int] = dict.fromkeys(get_args(Verdict), 0)
         self._histogram: dict[str, list[int]] = defaultdict(lambda: [0] * BINS)
         self._usage: Counter[str] = Counter()
         self._cost = 0.0
@@ -91,7 +91,7 @@ class Digest:
         cards = {early: card for heap in self._cards.values() for _, early, card in heap}
         return {
             "rows": self.rows,
-            "verdicts": {verdict: self.verdicts[verdict] for verdict in get_args(Verdict)},
+            "verdicts": self.verdicts,
             "histogram": {v: self._histogram[v] for v in ("consistent", "hallucination")},
             "usage": {**self._usage, "cost": self._cost},
             "seconds": {stage: _spread(times) for stage, times in self._seconds.items() if times},

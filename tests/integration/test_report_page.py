@@ -1,0 +1,134 @@
+"""`pas2 report`, and its page in a real browser."""
+
+import json
+import subprocess
+
+import pytest
+
+from pas2.batch.results import ResultRow, unchecked
+from pas2.batch.spreadsheet import Sheet
+from pas2.report import write_report
+from tests.support.stack import PAS2
+
+MARKUP = '</script><!-- <img src=x onerror="window.ran=1"> <b>$style ${data}</b>'
+
+
+def row(id, query, score, texts=("Yes.", "Yes."), quoted=(), **fields):
+    quotes = [
+        {"answer": i, "text": word, "start": texts[i].index(word), "end": 0}
+        for i, word in enumerate(quoted)
+    ]
+    usual = {
+        "id": id,
+        "verdict": "hallucination" if score > 0.5 else "consistent",
+        "hallucination_score": score,
+        "original_query": query,
+        "answers": [{"query": query, "text": text, "outcome": "ok"} for text in texts],
+        "conflicting_facts": [{"description": "They differ.", "quotes": quotes}] if quotes else [],
+        "usage": {"calls": 6, "cost": 0.25},
+        "timings": {"total": 2.0},
+    }
+    return ResultRow.model_validate(usual | fields)
+
+
+ROWS = [
+    row("calm", "Where is the café?", 0.1),
+    row("risky", "When?", 0.7, ("😀 In 1931.", "In 1932."), ("1931", "1932")),
+    row("worst", "Who?", 0.95, ("Karlfeldt did.", "Lewis did."), ("Karlfeldt", "Lewis")),
+    ResultRow.of(unchecked("How?", "timeout", "The model took too long."), "late", {}),
+]
+
+
+def save(path, rows):
+    lines = [r.as_line() for r in rows]
+    if path.suffix == ".csv":
+        lines = [Sheet([]).header(), *map(Sheet([]).line, lines)]
+    path.write_bytes(b"".join(lines))
+    return path
+
+
+def show(page, results, **options):
+    write_report(results, html := results.with_name("report.html"), **options)
+    page.goto(html.as_uri())
+
+
+def listed(page):
+    return page.locator(".check .id").all_inner_texts()
+
+
+def pas2(*arguments):
+    return subprocess.run([*PAS2, "report", *map(str, arguments)], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv"])
+def test_the_page_sums_up_ranks_marks_and_filters(page, tmp_path, name):
+    show(page, save(tmp_path / name, ROWS))
+    assert page.locator(".tile strong").all_inner_texts() == ["2", "1", "0", "1"]
+    assert page.locator("#histogram span").count() == 3
+    assert page.locator("#usage dd").all_inner_texts()[:2] == ["$0.75", "18"]
+    assert "timeout" in page.inner_text("#failures")
+    assert listed(page) == ["worst", "risky", "late", "calm"]
+    assert page.locator("mark").all_inner_texts() == ["Karlfeldt", "Lewis", "1931", "1932"]
+    left, right = (page.locator(".answer").nth(i).bounding_box() for i in (0, 1))
+    assert (left["y"], left["x"] < right["x"]) == (right["y"], True)
+
+    for words, found in [("lewis DID", ["worst"]), ("cafe", ["calm"]), ("(nothing", [])]:
+        page.fill("#search", words)
+        assert listed(page) == found
+    page.click(".tile.hallucination")
+    assert listed(page) == ["worst", "risky"]
+    page.fill("#score", "0.9")
+    assert listed(page) == ["worst"]
+    page.click("#failures button")
+    assert listed(page) == ["late"]
+
+
+def test_markup_shows_as_text_and_nothing_is_fetched(page, tmp_path):
+    fetched = []
+    page.on("request", lambda request: fetched.append(request.url))
+    notice = {"code": MARKUP, "message": MARKUP}
+    fields = {"summary": MARKUP, "judge": MARKUP, "warnings": [notice], "input": {MARKUP: MARKUP}}
+    results = [row(MARKUP, MARKUP, 0.9, (MARKUP, "No"), ("<b>",), **fields)]
+    show(page, save(tmp_path / "<img src=x>.jsonl", results))
+    assert page.inner_text(".answer .text") == page.inner_text(".question") == MARKUP
+    assert page.inner_text("h1") == "<img src=x>.jsonl"
+    assert page.locator("img, b").count() == 0
+    assert fetched == [page.url]
+
+
+def test_a_large_file_keeps_the_page_short_and_every_row_findable(page, tmp_path):
+    rows = [
+        row(f"r{n}", f"What is thing {n}?", n / 3000, usage={"cost": None}) for n in range(3000)
+    ]
+    show(page, save(tmp_path / "out.jsonl", rows), details=60)
+    assert (listed(page)[0], len(listed(page))) == ("r2999", 50)
+    assert page.inner_text("#usage dd") == "unknown"
+    page.click("#more")
+    assert (len(listed(page)), page.locator("details").count()) == (100, 60)
+    page.fill("#search", "thing 1234?")
+    assert listed(page) == ["r1234"]
+
+
+def test_the_command_reports_a_growing_file_and_replaces_its_own_page(tmp_path):
+    results = save(tmp_path / "out.jsonl", ROWS)
+    assert pas2(results).returncode == 0
+    results.write_bytes(results.read_bytes()[:-20])
+    done = pas2(results, "--json")
+    assert json.loads(done.stdout) == {
+        "output": str(tmp_path / "out.html"),
+        "rows": 3,
+        "verdicts": {"consistent": 1, "hallucination": 2, "refused": 0, "inconclusive": 0},
+    }
+    assert "On line 4" in done.stderr
+
+
+def test_the_command_overwrites_no_other_file_and_needs_results(tmp_path):
+    results = save(tmp_path / "out.jsonl", ROWS)
+    before = results.read_bytes()
+    (questions := tmp_path / "in.csv").write_text("question\nWhy?\n")
+    for done, advice in [
+        (pas2(results, "-o", results), "is not a report"),
+        (pas2(questions), "holds no results"),
+    ]:
+        assert (done.returncode, done.stderr.count("\n"), advice in done.stderr) == (2, 1, True)
+    assert (results.read_bytes(), len([*tmp_path.iterdir()])) == (before, 2)
