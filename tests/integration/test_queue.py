@@ -220,4 +220,4 @@ def test_text_and_keys_stay_out_of_messages_and_logs(stack, provider):
     assert "Zebediah" not in str(celery) + worker.output
     assert "test-mistral-key" not in str(commands) + worker.output
     assert job.id in worker.output
-    assert all(key.startswith(b"mine:") for key in stack.redis.client.keys())
+    assert all(key.startswith(b"mine:") for key in stack.redis.client.scan_iter())

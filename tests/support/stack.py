@@ -86,7 +86,7 @@ class RedisServer:
             b"stream": self.client.xrange,
             b"none": lambda key: None,
         }
-        return repr({key: readers[self.client.type(key)](key) for key in self.client.keys()})
+        return repr({key: readers[self.client.type(key)](key) for key in self.client.scan_iter()})
 
 
 class Process:
