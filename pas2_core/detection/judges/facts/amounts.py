@@ -13,7 +13,7 @@ from text_to_num import alpha2digit
 from .dates import Date, year
 from .fact import Fact
 from .languages import ENGLISH, Language
-from .units import conversion, unit_at
+from .units import CURRENCIES, conversion, unit_at
 from .words import Name, Token
 
 _DIGITS = re.compile(
@@ -171,7 +171,7 @@ def _measured(text: str, start: int, end: int, value: float, slack: float) -> Am
     word = _SCALE.match(text, end)
     if word and word[0] != " K" and (scale := _SCALES.get(word[0].strip().lower())):
         value, slack, end = value * scale, slack * scale, word.end()
-    unit, end = unit_at(text, end) or (None, end)
+    unit, end = unit_at(text, end) or (CURRENCIES.get(text[start - 1 : start]), end)
     if unit and (more := _SMALLER.match(text, end)) and (smaller := unit_at(text, more.end())):
         factor, _ = conversion(smaller[0], unit) or (0, 0)
         if factor and round(1 / factor) in (12, 16, 60) and int(more[1]) * factor < 1:

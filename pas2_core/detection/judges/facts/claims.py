@@ -13,14 +13,13 @@ from ..sentences import Span
 from .amounts import Amount, numbers_in_digits, numbers_in_words
 from .dates import Date, dates
 from .fact import Fact
+from .focus import is_denied, lead, weigh
 from .question import Question, asked_keys
 from .unspaced import unspaced_polarity, unspaced_runs
 from .words import Name, Token, is_negation, names_and_words, tokens
 
 #: Keeps the search for a fact short, however long and repetitive the answer is.
 _MOST_PER_KEY = 40
-_DENIED = re.compile(r"(?:\bnot|n['’]t|rather than|instead of|unlike) (?:in |by |the |an? )?\Z")
-_AGENT = re.compile(r"(?:\bby|\bis|\bwas|:) (?:the )?(?:[a-z]+ )?[\"“*]*\Z")
 
 
 @dataclass(slots=True, eq=False)
@@ -41,6 +40,8 @@ class Claim:
     weights: dict[Fact, float]
     #: The fact that most likely answers the question.
     main: Fact | None
+    #: The facts of a direct answer, without what it adds in passing. Empty if it is not direct.
+    lead: list[Fact]
     #: Its yes or no, or the option that it picks, and the words that say so.
     choice: tuple[bool | str, Span] | None
     _index: dict[Hashable, list[Fact]] = field(default_factory=lambda: defaultdict(list))
@@ -75,10 +76,13 @@ def read_claim(answer: Testimony, question: Question) -> Claim:
         sentence, sentence_words = _read_sentence(text, span, question, asked, given)
         sentences.append(sentence)
         words.append(sentence_words)
-    weights = _weights(text, sentences, question)
+    weights = weigh(text, ((sentence.span, sentence.facts) for sentence in sentences), question)
     main = max(weights, key=weights.__getitem__, default=None)
+    stated = [fact for fact in sentences[0].facts if fact in weights] if sentences else []
+    direct = lead(text, sentences[0].span, stated, main, question) if main and stated else []
+    main = direct[0] if direct else main
     choice = _choice(text, sentences[0], words[0], question) if sentences else None
-    return Claim(answer, sentences, weights, main, choice)
+    return Claim(answer, sentences, weights, main, direct, choice)
 
 
 def _figures(text: str, question: Question) -> Iterator[Fact]:
@@ -125,37 +129,6 @@ def _repeats(figure: Fact, given: Fact) -> bool:
     return figure.fit(given) == 1
 
 
-def _weights(text: str, sentences: list[Sentence], question: Question) -> dict[Fact, float]:
-    """An answer comes early, and is of the kind that was asked for."""
-    weights = {}
-    lateness = 1.0
-    for sentence in sentences:
-        for fact in sentence.facts:
-            before = text[max(fact.start - 24, sentence.span[0]) : fact.start]
-            if fact.kind != "word" and _DENIED.search(before):
-                continue
-            weights[fact] = weight = lateness * _salience(text, fact, before, question)
-            lateness *= 1 - 0.15 * weight
-        lateness *= 0.7 if sentence.facts else 1
-    return weights
-
-
-def _salience(text: str, fact: Fact, before: str, question: Question) -> float:
-    if fact.kind == "word":
-        return 0.1 if question.wants else 0.25
-    weight = 1.0 if fact.kind == question.wants else 0.3 if question.wants else 0.7
-    if not isinstance(fact, Name):
-        return weight if question.wants else 0.5
-    after = text[fact.end : fact.end + 14]
-    written = text[fact.start : fact.end]
-    if " " not in written and (word := re.match(r" ([a-z]+)", after)):
-        if word[1] not in question.language.filler:
-            weight *= 0.5  # "The French writer", or any word that opens a sentence.
-    elif sum(map(str.isupper, (part[0] for part in written.split()))) > len(fact.parts):
-        weight *= 0.7  # Partly the question's own name, given in full.
-    return weight if _AGENT.search(before) or not before else 0.85 * weight
-
-
 def _choice(
     text: str, first: Sentence, words: list[Token], question: Question
 ) -> tuple[bool | str, Span] | None:
@@ -170,7 +143,7 @@ def _choice(
         return lead.lower in language.yes, (start + lead.start, start + lead.end)
     for word in words:
         for option in question.options:
-            if word.key in option and not _DENIED.search(text[start : start + word.start][-24:]):
+            if word.key in option and not is_denied(text, start + word.start):
                 return min(option), first.span
     if question.yes_or_no and (first.negated or question.subject <= first.keys):
         return not first.negated, first.span

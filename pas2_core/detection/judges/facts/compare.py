@@ -24,10 +24,16 @@ def compare(one: Claim, other: Claim, question: Question) -> Comparison:
         if one.choice[0] != other.choice[0]:
             return Comparison(1.0, [Clash("choice", one.choice[1], other.choice[1])])
         agreement = 1.0
+    elif one.lead and other.lead and one.lead[0].kind == other.lead[0].kind:
+        # What either mentions in passing does not count as support.
+        forward |= _support(one.lead, other.lead)
+        backward |= _support(other.lead, one.lead)
+        agreement = max(_answered(one, forward), _answered(other, backward))
     elif one.main and other.main:
-        agreement = max(forward[one.main], backward[other.main])
+        agreement = max(_answered(one, forward), _answered(other, backward))
         if "word" in (one.main.kind, other.main.kind) or question.open_ended:
-            agreement = min(max(shares) * (2 if question.open_ended else 1.25), 1)
+            direct = agreement if one.lead or other.lead else 0
+            agreement = max(direct, max(shares) * (2 if question.open_ended else 1.25))
     else:
         return _without_facts(one, other)
 
@@ -42,6 +48,18 @@ def compare(one: Claim, other: Claim, question: Question) -> Comparison:
     if clashes:
         return Comparison(0.8 + 0.1 * unshared, clashes)
     return Comparison(0.25 * unshared)
+
+
+def _support(facts: list[Fact], among: list[Fact]) -> dict[Fact, float]:
+    phrase = facts if facts[0].kind == "word" else facts[:1]
+    return {fact: max(map(fact.fit, among)) for fact in phrase}
+
+
+def _answered(claim: Claim, support: dict[Fact, float]) -> float:
+    """How well the other answer supports this one's main fact, or all of its plain phrase."""
+    if claim.main is None or claim.main.kind == "word":
+        return min((support[fact] for fact in claim.lead), default=0.0)
+    return support[claim.main]
 
 
 def _unsupported(main: Fact, against: Fact, support: dict[Fact, float]) -> Fact:

@@ -27,13 +27,20 @@ _SPELLED = {
     "英尺": "ft",
     "公斤": "kg",
 }
+#: Pint knows none of these, so no two of them convert.
+CURRENCIES = {
+    **dict.fromkeys(("$", "dollar", "USD"), "USD"),
+    **dict.fromkeys(("€", "euro", "EUR"), "EUR"),
+}
 _WORD = r"[^\W\d_]{1,14}+"
 _UNIT = re.compile(
     rf"""[ \xa0-]?(?:
         (?:°\ ?|º|degrees?\ )?(?P<scale>Celsius|celsius|Fahrenheit|fahrenheit|(?<=[°º ])[CF]\b|℃|℉)
       | (?P<percent>%|per\ ?cent\b)
+      | (?P<clock>[ap]\.?m\b|[AP]\.?M\b) | (?P<currency>dollars?|euros?|USD|EUR|€)(?!\w)
       | (?P<east>公里|千米|米|メートル|英尺|公斤)
-      | (?:(?P<before>square|sq|cubic|nautical|light|metric)\.?[ -])?(?P<name>{_WORD})(?P<power>[23]\b)?
+      | (?:(?P<before>square|sq|cubic|nautical|light|metric)\.?[ -])?
+        (?P<name>{_WORD})(?P<power>[23]\b)?
         (?:(?:/|\ per\ |\ an\ )(?P<per>seconds?|s|hours?|hr?)\b)?
     )""",
     re.VERBOSE,
@@ -55,6 +62,10 @@ def unit_at(text: str, position: int) -> tuple[str, int] | None:
         return ("degC" if scale[0] in "Cc℃" else "degF"), match.end()
     if match["percent"]:
         return "percent", match.end()
+    if clock := match["clock"]:
+        return f"clock_{clock[0].lower()}m", match.end()
+    if currency := match["currency"]:
+        return CURRENCIES[currency.rstrip("s")], match.end()
     written = match["east"] or match["name"]
     power = {"²": "2", "³": "3"}.get(written[-1], match["power"])
     written = written.rstrip("²³")
