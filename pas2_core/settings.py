@@ -161,6 +161,7 @@ class Settings(BaseSettings):
 
     # Serving
     api_token: Key | None = None
+    stream_keepalive: Seconds = 10
     flower_auth: SecretStr | None = None
     webhook_allow: Annotated[list[HttpUrl], NoDecode, BeforeValidator(_names)] = []
     webhook_secret: Key | None = None
