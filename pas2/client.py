@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Self, TypedDict, Unpack
 
-from pas2_core.errors import InvalidRequest
+from pas2_core.errors import InvalidRequest, JobNotFound
 from pas2_core.jobs.batches import BatchCounts, BatchStore, member_ids
 from pas2_core.jobs.feed import Feed
-from pas2_core.jobs.fleet import Fleet
+from pas2_core.jobs.fleet import Fleet, Limits
 from pas2_core.jobs.link import Link, configured_url
 from pas2_core.jobs.overview import Inspector
 from pas2_core.jobs.store import JobStore, checked_lane, not_found
 from pas2_core.jobs.watcher import Watcher
 from pas2_core.jobs.webhooks import is_allowed
 from pas2_core.models import CheckRequest, CheckResult, Event, Lane, Status, parse_request
-from pas2_core.settings import Settings
+from pas2_core.settings import Settings, needs_model
 
 from . import polls
 from .waiting import Poll, follow
@@ -56,15 +56,11 @@ class Job:
 
     def events(self, after: int = 0, timeout: float | None = None) -> Iterator[Event]:
         """Progress from the start, or from after that event's id, until the job ends."""
-        client = self._client
-        return follow(
-            client.watcher, polls.events(client.link, client.store, self.id, after), timeout
-        )
+        return follow(self._client._watcher, self._events(after), timeout)
 
     def result(self, timeout: float | None = None) -> CheckResult:
         """Raises `TimeoutError`, `JobCancelled` or `JobNotFound`. A failed job has a result too."""
-        client = self._client
-        [result] = follow(client.watcher, polls.result(client.link, client.store, self.id), timeout)
+        [result] = follow(self._client._watcher, self._result(), timeout)
         return result
 
     def cancel(self) -> bool:
@@ -76,6 +72,12 @@ class Job:
     def delete(self) -> None:
         """Cancel, and erase all that is stored about the job."""
         self._client.store.delete(self.id)
+
+    def _events(self, after: int) -> Poll[Event]:
+        return polls.events(self._client.link, self._client.store, self.id, after)
+
+    def _result(self) -> Poll[CheckResult]:
+        return polls.result(self._client.link, self._client.store, self.id)
 
 
 class Batch:
@@ -89,7 +91,7 @@ class Batch:
         return f"Batch({self.id!r})"
 
     def counts(self) -> BatchCounts:
-        return self._client.batches.counts(self.id)
+        return self._client._batches.counts(self.id)
 
     def jobs(self) -> list[Job]:
         """In the order in which they were submitted."""
@@ -97,21 +99,26 @@ class Batch:
 
     def results(self, timeout: float | None = None) -> Iterator[CheckResult]:
         """From the start, as they finish. A cancelled, deleted or expired job gives none."""
-        client = self._client
-        poll = polls.batch_results(client.link, client.store, client.batches, self.id)
-        return follow(client.watcher, poll, timeout)
+        return follow(self._client._watcher, self._results(), timeout)
 
     def cancel(self) -> None:
-        self._client.batches.cancel(self.id)
+        """Cancel the jobs that have not ended."""
+        self._client._batches.cancel(self.id)
 
     def delete(self) -> None:
-        self._client.batches.delete(self.id)
+        """Cancel, and erase all that is stored about the batch and its jobs."""
+        with suppress(JobNotFound):
+            self._client._batches.delete(self.id)
+
+    def _results(self) -> Poll[CheckResult]:
+        client = self._client
+        return polls.batch_results(client.link, client.store, client._batches, self.id)
 
 
 class Client:
     """Safe across threads and forks. It connects on first use, with 9 connections at most.
 
-    Its attributes serve PAS2's own commands and may change. Its methods are the contract.
+    Its attributes and `validate` serve PAS2's own commands, and may change in any release.
     """
 
     def __init__(self, redis_url: str | None = None, *, settings: Settings | None = None) -> None:
@@ -119,9 +126,9 @@ class Client:
         self.link = Link(redis_url or configured_url(self.settings), self.settings.prefix)
         self.fleet = Fleet(self.link, self.settings)
         self.store = JobStore(self.link, self.fleet)
-        self.batches = BatchStore(self.link, self.fleet, self.store)
+        self._batches = BatchStore(self.link, self.fleet, self.store)
         self.inspector = Inspector(self.link, self.fleet)
-        self.watcher = Watcher(self.link)
+        self._watcher = Watcher(self.link)
 
     def __enter__(self) -> Self:
         return self
@@ -130,6 +137,8 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        """Drop the connections. The client connects again if it is used again."""
+        self._watcher.close()
         self.link.close()
 
     def submit(
@@ -157,17 +166,18 @@ class Client:
         **fields: Unpack[RequestFields],
     ) -> Batch:
         """`fields` are defaults for every request. If one request is bad, none is submitted."""
-        if isinstance(queries, str | Mapping):
+        if isinstance(queries, str | bytes | Mapping | CheckRequest):
             raise InvalidRequest("queries: must be a list of questions or requests", "queries")
-        requests = []
+        checked_lane(lane)
+        requests, limits = [], self.fleet.limits()
         for index, query in enumerate(queries):
             try:
                 requests.append(_request(query, {"n_paraphrases": n_paraphrases, **fields}))
-                self.validate(requests[-1])
+                self._validate(requests[-1], limits)
             except InvalidRequest as error:
                 field = f"{index}.{error.field}" if error.field else str(index)
                 raise InvalidRequest(f"Request {index}: {error}", field) from None
-        return Batch(self, self.batches.submit(requests, lane, idempotency_key))
+        return Batch(self, self._batches.submit(requests, lane, idempotency_key))
 
     def job(self, job_id: str) -> Job:
         """Raises `JobNotFound`."""
@@ -176,7 +186,7 @@ class Client:
 
     def batch(self, batch_id: str) -> Batch:
         """Raises `JobNotFound`."""
-        self.batches.counts(batch_id)
+        self._batches.counts(batch_id)
         return Batch(self, batch_id)
 
     def results(
@@ -186,23 +196,18 @@ class Client:
 
         A result counts as handled when the loop comes back for the next one. If that does not
         happen within `redeliver_after` seconds, another reader gets it. With `timeout`, the loop
-        ends once nothing has come for that long.
+        ends once nothing has come for that long, or raises `Unavailable` if Redis is away then.
         """
-        poll = self.feed(group, redeliver_after)
+        return follow(self._watcher, self._feed(group, redeliver_after), timeout)
 
-        def until_quiet() -> Iterator[CheckResult]:
-            with suppress(TimeoutError):
-                yield from follow(self.watcher, poll, timeout)
-
-        return until_quiet()
-
-    def feed(self, group: str, redeliver_after: float) -> Poll[CheckResult]:
-        """What `results` follows."""
+    def _feed(self, group: str, redeliver_after: float) -> Poll[CheckResult]:
         return polls.feed(Feed(self.link, self.store, self.fleet, group, redeliver_after))
 
     def validate(self, request: CheckRequest) -> None:
         """Raise `InvalidRequest` for what the workers would not accept. They check again."""
-        limits = self.fleet.limits()
+        self._validate(request, self.fleet.limits())
+
+    def _validate(self, request: CheckRequest, limits: Limits) -> None:
         request.check_size(limits.max_query_chars, limits.max_request_bytes)
         if request.callback_url is None and not any(request.named_models.values()):
             return
@@ -212,17 +217,22 @@ class Client:
             self._permit(request, max_age=0)  # The workers may have just been given new settings.
 
     def _permit(self, request: CheckRequest, max_age: float) -> None:
+        """Until a worker has said what it allows, this process's own settings decide."""
         profile = self.fleet.profile(max_age)
-        prefixes = (profile or self.settings).webhook_allow
-        if request.callback_url is not None and not is_allowed(request.callback_url, prefixes):
+        rules = profile or self.settings
+        whose = "the workers'" if profile else "(as no worker has run yet) this process's"
+        url = request.callback_url
+        if url is not None and not is_allowed(url, rules.webhook_allow):
             raise InvalidRequest(
-                "callback_url: is not under any of the workers' PAS2_WEBHOOK_ALLOW", "callback_url"
+                f"callback_url: is not under any prefix in {whose} PAS2_WEBHOOK_ALLOW",
+                "callback_url",
             )
         for field, models in request.named_models.items():
-            if profile and not set(models) <= set(profile.offered_models):
+            offered = [m for m in rules.offered_models if field == "judge_model" or needs_model(m)]
+            if not set(models) <= set(offered):
                 raise InvalidRequest(
-                    f"{field}: the workers offer only {', '.join(profile.offered_models)}. "
-                    "Add the model to their PAS2_ALLOWED_MODELS.",
+                    f"{field}: must be one of {', '.join(offered)}. "
+                    f"Add others to {whose} PAS2_ALLOWED_MODELS.",
                     field,
                 )
 

@@ -38,6 +38,7 @@ def batch_results(
     link: Link, store: JobStore, batches: BatchStore, batch_id: str
 ) -> Poll[CheckResult]:
     read = 0
+    given: set[int] = set()  # A job that was retried is listed twice, with one result.
 
     def look() -> tuple[list[CheckResult], bool]:
         nonlocal read
@@ -47,12 +48,18 @@ def batch_results(
             job_ids = batches.ended(batch_id, read, _PAGE)
             if not job_ids:
                 return [], done
-            peeks = store.peek(job_ids)
-            found = [CheckResult.model_validate_json(p.result) for p in peeks if p and p.result]
+            for peek in store.peek(job_ids):
+                if peek and peek.result and hash(peek.result) not in given:
+                    given.add(hash(peek.result))
+                    found.append(CheckResult.model_validate_json(peek.result))
             read += len(job_ids)
         return found, False
 
     return Poll(link.key("batch", batch_id), look)
+
+
+def batch_end(link: Link, batches: BatchStore, batch_id: str) -> Poll[None]:
+    return Poll(link.key("batch", batch_id), lambda: ([], batches.counts(batch_id).done))
 
 
 def feed(source: Feed) -> Poll[CheckResult]:
@@ -69,4 +76,4 @@ def feed(source: Feed) -> Poll[CheckResult]:
             return [CheckResult.model_validate_json(taken[1])], False
         return [], False
 
-    return Poll(source.key, look, idle_timeout=True)
+    return Poll(source.key, look, endless=True)

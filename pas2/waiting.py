@@ -1,21 +1,22 @@
 """Waiting for something in Redis, written once for `Client` and `AsyncClient`.
 
-A `Poll` looks without blocking. The two `follow` functions repeat it whenever its channel stirs.
+A `Poll` looks without blocking. `follow` repeats it whenever its channel stirs, as does
+`Offloader.follow` for asyncio.
 """
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pas2_core.errors import Unavailable
 from pas2_core.jobs.watcher import LOOK_EVERY, Watcher
 
 T = TypeVar("T")
 
-#: How soon to look again while Redis is away.
-RETRY_EVERY = 0.25
+#: How soon to look again while Redis is away. The watcher usually reports its return before that.
+RETRY_EVERY = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,28 +26,33 @@ class Poll(Generic[T]):
     look: Callable[[], tuple[list[T], bool]]
     #: A message on the channel that is no reason to look.
     ignore: bytes | None = None
-    #: Whether new items restart the timeout.
-    idle_timeout: bool = False
+    #: Whether there is no end to wait for. The timeout then counts from the last item.
+    endless: bool = False
 
 
 class Countdown:
-    def __init__(self, timeout: float | None) -> None:
-        self._timeout = timeout
-        self.restart()
+    def __init__(self, poll: Poll[Any], timeout: float | None) -> None:
+        self._endless = poll.endless
+        self._timeout = float("inf") if timeout is None else timeout
+        self._until = time.monotonic() + self._timeout
 
-    def restart(self) -> None:
-        self._until = float("inf") if self._timeout is None else time.monotonic() + self._timeout
+    def note_items(self) -> None:
+        if self._endless:
+            self._until = time.monotonic() + self._timeout
 
-    def next_wait(self, away: Unavailable | None) -> float:
-        """Raises `TimeoutError` when the time is up."""
-        left = self._until - time.monotonic()
-        if left <= 0:
+    def next_wait(self, away: Unavailable | None) -> float | None:
+        """When the time is up: None for an endless poll, and otherwise `TimeoutError`."""
+        if (left := self._until - time.monotonic()) > 0:
+            return min(left, RETRY_EVERY if away else LOOK_EVERY)
+        if not self._endless:
             cause = f" {away}" if away else ""
             raise TimeoutError(f"Still waiting after {self._timeout} s.{cause}") from away
-        return min(left, RETRY_EVERY if away else LOOK_EVERY)
+        if away:  # Ending quietly would say that nothing is left.
+            raise away
+        return None
 
 
-def attempt(poll: Poll[T]) -> tuple[list[T], bool, Unavailable | None]:
+def _attempt(poll: Poll[T]) -> tuple[list[T], bool, Unavailable | None]:
     try:
         return *poll.look(), None
     except Unavailable as away:
@@ -55,8 +61,8 @@ def attempt(poll: Poll[T]) -> tuple[list[T], bool, Unavailable | None]:
 
 def follow(watcher: Watcher, poll: Poll[T], timeout: float | None) -> Iterator[T]:
     """Carries on through a Redis restart."""
-    countdown, stirred = Countdown(timeout), threading.Event()
-    items, done, away = attempt(poll)
+    countdown, stirred = Countdown(poll, timeout), threading.Event()
+    items, done, away = _attempt(poll)
     if done:  # Most results are fetched after their job has ended: that needs no subscription.
         yield from items
         return
@@ -65,9 +71,11 @@ def follow(watcher: Watcher, poll: Poll[T], timeout: float | None) -> Iterator[T
             yield from items
             if done:
                 return
-            if not items:
-                stirred.wait(countdown.next_wait(away))
-            elif poll.idle_timeout:
-                countdown.restart()
+            if items:
+                countdown.note_items()
+            elif (seconds := countdown.next_wait(away)) is None:
+                return
+            else:
+                stirred.wait(seconds)
             stirred.clear()
-            items, done, away = attempt(poll)
+            items, done, away = _attempt(poll)

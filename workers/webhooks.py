@@ -3,6 +3,7 @@
 import logging
 import random
 import threading
+import time
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -25,6 +26,8 @@ log = logging.getLogger(__name__)
 _AT_ONCE = 64
 #: So that one slow receiver cannot take every thread.
 _PER_RECEIVER = 32
+#: Deliveries that found their receiver busy come back at this many a second, however many wait.
+_COMEBACK_RATE = 50
 _TIMEOUT = 15.0
 _LEASE = 45.0
 #: Seconds before each retry: about a day in all.
@@ -63,6 +66,7 @@ class _Courier:
         self._look = threading.Event()
         self._lock = threading.Lock()
         self._busy: Counter[str] = Counter()
+        self._last_comeback: dict[str, float] = {}
 
     def run(self) -> None:
         with Watcher(self._link).watch(self._outbox.channel, lambda _: self._look.set()):
@@ -71,18 +75,27 @@ class _Courier:
     def _take(self) -> None:
         with self._lock:
             free = _AT_ONCE - self._busy.total()
-        for delivery in self._outbox.claim(free, _LEASE) if free else ():
+        deliveries = self._outbox.claim(free, _LEASE) if free else []
+        if deliveries:
+            self._look.set()  # More may be due, for a receiver that is not busy.
+        for delivery in deliveries:
             if not is_allowed(delivery.url, settings.webhook_allow):
                 self._outbox.settle(delivery.job_id, "not allowed", None)
                 continue
-            receiver = urlsplit(delivery.url).netloc
+            receiver = urlsplit(delivery.url).netloc.lower()
             with self._lock:
                 if room := self._busy[receiver] < _PER_RECEIVER:
                     self._busy[receiver] += 1
             if room:
                 threading.Thread(target=self._send, args=[delivery, receiver], daemon=True).start()
             else:
-                self._outbox.postpone(delivery.job_id, 1)
+                self._put_back(delivery, receiver)
+
+    def _put_back(self, delivery: Delivery, receiver: str) -> None:
+        now = time.monotonic()
+        comeback = max(now + 1, self._last_comeback.get(receiver, 0) + 1 / _COMEBACK_RATE)
+        self._last_comeback[receiver] = comeback
+        self._outbox.postpone(delivery.job_id, comeback - now)
 
     def _send(self, delivery: Delivery, receiver: str) -> None:
         try:

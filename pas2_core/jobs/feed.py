@@ -21,8 +21,10 @@ class Feed:
     def __init__(
         self, link: Link, jobs: JobStore, fleet: Fleet, group: str, redeliver_after: float
     ) -> None:
-        if not isinstance(group, str) or not 0 < len(group) <= 200:
+        if not isinstance(group, str) or not (0 < len(group) <= 200 and group.isprintable()):
             raise InvalidRequest("group: must be a name of 1 to 200 characters", "group")
+        if not 0 <= redeliver_after < 1e9:
+            raise InvalidRequest("redeliver_after: must be a number of seconds", "redeliver_after")
         self._link = link
         self._jobs = jobs
         self._group = group

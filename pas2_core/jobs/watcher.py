@@ -14,7 +14,7 @@ from redis.exceptions import RedisError
 
 from .link import Link
 
-#: Takes the message, or `AGAIN`. Called on the watcher's thread, so it must not block.
+#: Takes the message, or `AGAIN`. Called on the watcher's thread too, so it must not block.
 Listener = Callable[[bytes], object]
 #: Sent when a subscription starts or resumes: something may have been missed.
 AGAIN = b"again"
@@ -32,7 +32,9 @@ class Watcher:
         _watchers.add(self)
 
     def _reset(self) -> None:
-        self._lock = threading.Lock()
+        # The garbage collector may end an abandoned `watch` on a thread that holds the lock.
+        self._lock = threading.RLock()
+        self._closing = False
         self._listeners: dict[bytes, list[Listener]] = {}
         self._changed: set[bytes] = set()
         self._bell: socket.socket | None = None
@@ -41,9 +43,14 @@ class Watcher:
     def watch(self, channel: str, listener: Listener) -> Iterator[None]:
         name = channel.encode()
         with self._lock:
+            self._closing = False
+            shared = name in self._listeners
             self._listeners.setdefault(name, []).append(listener)
-            self._note(name)
+            if not shared:
+                self._note(name)
         try:
+            if shared:  # Subscribing again would stir all the others too.
+                listener(AGAIN)
             yield
         finally:
             with self._lock:
@@ -53,14 +60,24 @@ class Watcher:
                         del self._listeners[name]
                         self._note(name)
 
+    def close(self) -> None:
+        """Drop the connection as soon as nobody waits."""
+        with self._lock:
+            self._closing = True
+            self._ring()
+
     def _note(self, name: bytes) -> None:
         if self._bell is None:
             self._bell, heard = socket.socketpair()
             self._bell.setblocking(False)
             threading.Thread(target=self._run, args=[heard], name="pas2-watch", daemon=True).start()
         self._changed.add(name)
-        with suppress(BlockingIOError):
-            self._bell.send(b".")
+        self._ring()
+
+    def _ring(self) -> None:
+        if self._bell:
+            with suppress(BlockingIOError):
+                self._bell.send(b".")
 
     def _run(self, heard: socket.socket) -> None:
         pool = self._link.pool
@@ -89,6 +106,8 @@ class Watcher:
             selector.register(heard, selectors.EVENT_READ)
             while True:
                 with self._lock:
+                    if self._closing and not self._listeners:
+                        return
                     changed, self._changed = self._changed, set()
                     wanted = changed & self._listeners.keys()
                 if wanted:
