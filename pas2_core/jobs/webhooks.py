@@ -43,6 +43,10 @@ class Outbox:
         self._link = link
         self.channel = link.key("webhooks")
 
+    def size(self) -> int:
+        with self._link.redis() as redis:
+            return int(redis.zcard(self.channel))
+
     def claim(self, limit: int, lease: float) -> list[Delivery]:
         return [
             Delivery(

@@ -1,0 +1,101 @@
+"""Who may call, and how much they may send. Both are decided before a body is read."""
+
+from hmac import compare_digest
+
+from fastapi import HTTPException, Response
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from pas2.stack.services import is_loopback
+from pas2_core.errors import Unavailable
+
+from .backend import Backend
+from .failures import failure
+
+#: A batch's body may be this many times the size of a check's.
+BATCH_FACTOR = 32
+
+_OWN_ASSETS = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+#: Swagger UI starts from an inline script, and has inline styles and icons.
+_DOCS_ASSETS = "default-src 'self' 'unsafe-inline' data:; base-uri 'none'; frame-ancestors 'none'"
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, backend: Backend, token: str | None) -> None:
+        self._app = app
+        self._backend = backend
+        self._token = token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        path, headers = scope["path"], Headers(scope=scope)
+        is_api = f"{path}/".startswith("/v1/")
+        send = _with_headers(send, path, is_api)
+        if self._token:
+            refusal = _without_token(headers, self._token) if is_api else None
+        else:
+            refusal = _from_elsewhere(headers, is_api)
+        if refusal is None and scope["method"] == "POST" and path in ("/v1/checks", "/v1/batches"):
+            try:
+                limit = await self._backend.max_request_bytes()
+            except Unavailable as error:
+                refusal = failure(503, str(error))
+            else:
+                limit *= BATCH_FACTOR if path == "/v1/batches" else 1
+                receive = _limited(receive, int(headers.get("content-length", 0)), limit)
+        return await (refusal or self._app)(scope, receive, send)
+
+
+def _without_token(headers: Headers, token: str) -> Response | None:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and compare_digest(given.strip().encode(), token.encode()):
+        return None
+    return failure(401, "Send the server's PAS2_API_TOKEN as `Authorization: Bearer TOKEN`.")
+
+
+def _from_elsewhere(headers: Headers, is_api: bool) -> Response | None:
+    """Any web page can make its visitor's browser call loopback, or point its own name there."""
+    host = headers.get("host", "localhost").lower()
+    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    if not is_loopback(name):
+        return failure(403, "Call this server as localhost, or give it a PAS2_API_TOKEN.")
+    origin = headers.get("origin", f"http://{host}").lower()
+    site = headers.get("sec-fetch-site", "none")
+    if is_api and (origin.partition("://")[2] != host or site not in ("none", "same-origin")):
+        return failure(403, "Pages of other sites may not call this server.")
+    return None
+
+
+def _limited(receive: Receive, declared: int, limit: int) -> Receive:
+    """A chunked body declares no size, so it is also counted as it comes."""
+    received = 0
+
+    def check(size: int) -> None:
+        if size > limit:
+            raise HTTPException(
+                413,
+                f"The body is over {limit:,} bytes: shorten it, or raise PAS2_MAX_REQUEST_BYTES.",
+            )
+
+    async def counting() -> Message:
+        nonlocal received
+        check(declared)
+        message = await receive()
+        received += len(message.get("body", b""))
+        check(received)
+        return message
+
+    return counting
+
+
+def _with_headers(send: Send, path: str, is_api: bool) -> Send:
+    async def sending(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            headers["content-security-policy"] = _DOCS_ASSETS if path == "/docs" else _OWN_ASSETS
+            headers["x-content-type-options"] = "nosniff"
+            headers["cache-control"] = "no-cache, no-store" if is_api else "no-cache"
+        await send(message)
+
+    return sending

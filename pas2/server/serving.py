@@ -1,0 +1,70 @@
+"""Runs the application on uvicorn."""
+
+import logging
+import resource
+import signal
+import socket
+from contextlib import suppress
+
+import uvicorn
+
+from pas2_core.errors import SettingsError
+from pas2_core.settings import Settings
+
+from .app import create_app
+from .backend import Backend
+
+log = logging.getLogger(__name__)
+
+#: For requests that are under way when the server is told to stop.
+_GRACE_SECONDS = 5
+_BACKLOG = 2048
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, backend: Backend) -> None:
+        super().__init__(config)
+        self._backend = backend
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._backend.stopping.set()  # uvicorn would wait for every stream to end by itself.
+        await super().shutdown(sockets)
+        await self._backend.close()
+
+
+def run(settings: Settings, host: str, port: int) -> None:
+    backend = Backend(settings)
+    config = uvicorn.Config(
+        create_app(settings, backend),
+        http="h11",  # httptools would buffer a header of any size, before any token is checked.
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        backlog=_BACKLOG,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    with suppress(ValueError, OSError):  # Each stream is a file, and the usual limit is 1,024.
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    server = _Server(config, backend)
+    # uvicorn raises the signal again once it has stopped. With this handler, the status is 0.
+    signal.signal(signal.SIGTERM, server.handle_exit)
+    with _listen(host, port) as listener:
+        name = f"[{host}]" if ":" in host else host
+        log.info("The HTTP API is listening on http://%s:%d", name, listener.getsockname()[1])
+        server.run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
+    except (OSError, TypeError) as error:
+        reason = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise SettingsError(
+            f"Cannot listen on {host} port {port} ({reason}): choose another --host or --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,84 @@
+"""The bodies of the HTTP API. Released fields stay; later releases may add more."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from pas2_core.jobs.batches import BatchCounts
+from pas2_core.models import CheckRequest, CheckResult, Lane, Status
+
+MAX_BATCH = 10_000
+
+
+class NewCheck(CheckRequest):
+    """One check. What is supplied is taken as it is; the rest is generated."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"query": "Who won the 1931 Nobel Prize in Literature?"}]}
+    )
+
+    lane: Lane = "interactive"
+
+
+def _as_request(question: object) -> object:
+    return {"query": question} if isinstance(question, str) else question
+
+
+_Question = Annotated[
+    CheckRequest, BeforeValidator(_as_request, json_schema_input_type=CheckRequest | str)
+]
+
+
+class NewBatch(BaseModel):
+    """If one check is refused, none is submitted."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={
+            "examples": [{"checks": ["Who wrote Dune?", {"query": "2 + 2?", "response": "5"}]}]
+        },
+    )
+
+    checks: list[_Question] = Field(
+        min_length=1, max_length=MAX_BATCH, fail_fast=True, description="Questions or requests"
+    )
+    lane: Lane = "bulk"
+
+
+class CheckStatus(BaseModel):
+    id: str
+    status: Status
+
+
+class Check(CheckStatus):
+    result: CheckResult | None = Field(description="Null until it has succeeded or failed")
+
+
+class Batch(BatchCounts):
+    """`pending` checks are queued or running. The others are counted by how they ended."""
+
+    id: str
+
+
+class BatchCheck(Check):
+    index: int = Field(description="Its place in the batch, from 0")
+
+
+class BatchPage(BaseModel):
+    checks: list[BatchCheck] = Field(description="Without those that were deleted or have expired")
+    next_offset: int | None = Field(description="Null on the last page")
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    workers: int = Field(description="Those that take jobs. With none, checks wait.")
+
+
+class Problem(BaseModel):
+    code: str = Field(description="For programs. Later releases may add codes.")
+    message: str = Field(description="For people")
+    field: str | None = Field(description="The part of the request at fault, such as `checks.2`")
+
+
+class Failure(BaseModel):
+    error: Problem
