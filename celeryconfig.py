@@ -38,7 +38,6 @@ broker_transport_options = {
 broker_connection_retry_on_startup = True
 broker_connection_max_retries = None
 broker_channel_error_retry = True
-worker_cancel_long_running_tasks_on_connection_loss = False
 # Each pooled connection serves one publishing thread at a time.
 broker_pool_limit = 8
 

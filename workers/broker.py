@@ -1,6 +1,7 @@
 """Every place where we change how Celery and kombu behave, with the fault that each avoids."""
 
 import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -8,9 +9,11 @@ from typing import Any, ClassVar
 from urllib.parse import quote, urlencode
 
 import celery
+import kombu
 import redis
 from celery.backends.redis import RedisBackend
 from celery.events import EventDispatcher
+from celery.exceptions import SecurityWarning
 from celery.worker import request, state
 from kombu.asynchronous import get_event_loop
 from kombu.transport import redis as transport
@@ -58,6 +61,12 @@ class Channel(transport.Channel):  # type: ignore[misc]
     def conn_or_acquire(self, client: Any = None) -> Iterator[Any]:
         """kombu builds a new client for every message, which costs more than sending it."""
         yield client or self._shared_client
+
+
+class Connection(kombu.Connection):  # type: ignore[misc]
+    def ensure_connection(self, *args: Any, **options: Any) -> Any:
+        """kombu backs off to 30 s, so a worker would idle that long after Redis is back."""
+        return super().ensure_connection(*args, **{"interval_step": 0} | options)
 
 
 class Request(request.Request):  # type: ignore[misc]
@@ -141,3 +150,6 @@ class Dispatcher(EventDispatcher):  # type: ignore[misc]
 def install(url: str) -> None:
     transport.Transport.Channel = Channel
     Backend.server = url
+    # One is about late acks, which we do not use. The other takes seven lines to say "root".
+    warnings.filterwarnings("ignore", r"\s*In Celery 5\.1 we introduced")
+    warnings.filterwarnings("ignore", category=SecurityWarning)

@@ -13,8 +13,8 @@ from . import health
 from .dispatch import STAGE_RANK
 from .runtime import runtime
 
-#: A bulk step that would wait longer than this for quota gives its thread to other work.
-_LONGEST_LINE = 10.0
+#: A bulk step that is throttled for longer than this gives its thread to other work.
+_LONGEST_WAIT = 8.0
 
 
 class Deferred(Exception):
@@ -37,6 +37,7 @@ class StepChat:
         self._model = ""
         self._ticket: str | None = None
         self._looked = time.monotonic()
+        self._first_429 = float("inf")
 
     def __call__(self, model: str, prompt: Prompt) -> Reply:
         """An interactive check fails fast. A bulk check fails only by its own fault."""
@@ -97,14 +98,18 @@ class StepChat:
     def wait(self, seconds: float, *, throttled: bool) -> None:
         until = time.monotonic() + seconds
         self._claim.throttled = throttled
+        if throttled:
+            self._first_429 = min(self._first_429, time.monotonic())
         while (left := until - time.monotonic()) > 0:
             self._check(waiting=True)
             runtime.draining.wait(min(left, 0.5))
+        if throttled:
+            self._queueing(0.0)
 
     def _queueing(self, seconds_ahead: float) -> None:
         self._claim.throttled = True
         self._check(waiting=True)
-        if self._bulk and seconds_ahead > _LONGEST_LINE:
+        if self._bulk and max(seconds_ahead, time.monotonic() - self._first_429) > _LONGEST_WAIT:
             raise Deferred("quota")
 
     def _check(self, *, waiting: bool = False) -> None:

@@ -31,4 +31,5 @@ app = Celery(
 )
 app.config_from_object({name: value for name, value in _config.items() if name.islower()})
 app.events.dispatcher_cls = broker.Dispatcher
+app.amqp.Connection = broker.Connection
 app.set_default()

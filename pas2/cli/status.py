@@ -1,5 +1,6 @@
 """`pas2 status`, `pas2 pause` and `pas2 resume`."""
 
+import socket
 import time
 
 import click
@@ -21,8 +22,15 @@ def duration(seconds: float) -> str:
 
 @click.command()
 @json_option
-def status(as_json: bool) -> None:
+@click.option("--here", is_flag=True, help="Only say whether a worker runs on this host.")
+def status(as_json: bool, here: bool) -> None:
     """Show workers, each lane's backlog, throughput, quota use, pauses and recent failures."""
+    if here:
+        ours = [w for w in Client().fleet.workers() if w.name.endswith(f"@{socket.gethostname()}")]
+        if not ours:
+            raise click.ClickException("No worker is running on this host.")
+        print_json(ours) if as_json else click.echo(f"Workers on this host: {len(ours)}")
+        return
     overview = Client().inspector.overview()
     print_json(overview) if as_json else _show(overview)
 

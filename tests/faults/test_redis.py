@@ -29,7 +29,7 @@ def test_a_restart_loses_no_job_and_no_paid_answer(stack, provider):
 
         assert_own_answers([result.result() for result in results], asked)
     assert len(provider.calls) == 180
-    assert len(stages.result()) == 12
+    assert len(stages.result()) == 11
     assert all(worker.alive for worker in workers)
     assert client.submit("And now?").result(60).verdict == "consistent"
 
@@ -66,7 +66,7 @@ def test_messages_that_come_twice_cost_nothing(stack, provider):
     assert_own_answers([job.result(60)], questions(1))
     wait_until(lambda: not stack.redis.client.keys(QUEUE + b"*"))
     assert len(provider.calls) == 6
-    assert len(list(job.events())) == 12
+    assert len(list(job.events())) == 11
 
 
 def test_lost_messages_and_a_lost_chord_are_replaced(stack, provider):

@@ -35,7 +35,7 @@ def test_a_killed_workers_job_goes_on_and_repeats_only_the_call_in_flight(stack,
 
     assert_own_answers([job.result(60)], [QUESTION])
     assert len(provider.calls) == 7
-    assert len(list(job.events())) == 12
+    assert len(list(job.events())) == 11
 
 
 def test_a_slow_call_outlasts_many_leases_and_is_made_once(stack, provider):

@@ -1,0 +1,95 @@
+# cp .env.example .env, fill it in, then: docker compose up --build --scale worker=4
+name: pas2
+
+x-pas2: &pas2
+  build:
+    context: .
+    args:
+      EXTRAS: ${PAS2_EXTRAS:-server}
+  init: true
+  restart: unless-stopped
+  env_file:
+    - path: .env
+      required: false
+  depends_on:
+    redis:
+      condition: service_healthy
+
+x-redis: &redis
+  PAS2_REDIS_URL: redis://:${PAS2_REDIS_PASSWORD:?set it in .env, to letters and digits}@redis:6379/0
+
+# Provider keys stay with the workers.
+x-no-keys: &no-keys
+  MISTRAL_API_KEY: ""
+  HF_MISTRAL_API_KEY: ""
+  OPENAI_API_KEY: ""
+  HF_OPENAI_API_KEY: ""
+
+services:
+  redis:
+    image: valkey/valkey:8-alpine
+    command:
+      - valkey-server
+      - --appendonly
+      - "yes"
+      - --maxmemory-policy
+      - noeviction
+      - --maxmemory
+      - ${PAS2_REDIS_MAXMEMORY:-2gb}
+      - --requirepass
+      - ${PAS2_REDIS_PASSWORD:?set it in .env, to letters and digits}
+    environment:
+      REDISCLI_AUTH: ${PAS2_REDIS_PASSWORD:?set it in .env, to letters and digits}
+    volumes:
+      - redis:/data
+    ports:
+      - 127.0.0.1:${PAS2_REDIS_PORT:-6379}:6379
+    restart: unless-stopped
+    stop_grace_period: 30s
+    healthcheck:
+      test: ["CMD-SHELL", "valkey-cli ping | grep -q PONG"]
+      interval: 5s
+      start_period: 60s
+
+  worker:
+    <<: *pas2
+    command: ["pas2", "worker"]
+    environment: *redis
+    volumes:
+      - models:/home/pas2/.cache
+    # A call in flight may take PAS2_CALL_TIMEOUT, which is 300 s by default.
+    stop_grace_period: 330s
+    healthcheck:
+      test: ["CMD", "pas2", "status", "--here"]
+      interval: 30s
+      start_period: 120s
+
+  api:
+    <<: *pas2
+    command: ["pas2", "serve", "--host", "0.0.0.0", "--port", "8000"]
+    environment:
+      <<: [*redis, *no-keys]
+      PAS2_API_TOKEN: ${PAS2_API_TOKEN:?set it in .env}
+    ports:
+      - 127.0.0.1:8000:8000
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 15s
+      start_period: 30s
+
+  flower:
+    <<: *pas2
+    command: ["pas2", "flower", "--host", "0.0.0.0", "--port", "5555"]
+    environment:
+      <<: [*redis, *no-keys]
+      PAS2_FLOWER_AUTH: ${PAS2_FLOWER_AUTH:?set it in .env, as user:password}
+    ports:
+      - 127.0.0.1:5555:5555
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:5555/healthcheck')"]
+      interval: 15s
+      start_period: 30s
+
+volumes:
+  redis:
+  models:
