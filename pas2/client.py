@@ -220,19 +220,19 @@ class Client:
         """Until a worker has said what it allows, this process's own settings decide."""
         profile = self.fleet.profile(max_age)
         rules = profile or self.settings
-        whose = "the workers'" if profile else "(as no worker has run yet) this process's"
+        early = "" if profile else " No worker has run yet, so this process's settings count."
         url = request.callback_url
         if url is not None and not is_allowed(url, rules.webhook_allow):
             raise InvalidRequest(
-                f"callback_url: is not under any prefix in {whose} PAS2_WEBHOOK_ALLOW",
+                f"callback_url: is not under any of the workers' PAS2_WEBHOOK_ALLOW.{early}",
                 "callback_url",
             )
         for field, models in request.named_models.items():
             offered = [m for m in rules.offered_models if field == "judge_model" or needs_model(m)]
             if not set(models) <= set(offered):
                 raise InvalidRequest(
-                    f"{field}: must be one of {', '.join(offered)}. "
-                    f"Add others to {whose} PAS2_ALLOWED_MODELS.",
+                    f"{field}: the workers offer only {', '.join(offered)}. "
+                    f"Add the model to their PAS2_ALLOWED_MODELS.{early}",
                     field,
                 )
 

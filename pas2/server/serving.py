@@ -46,8 +46,9 @@ def run(settings: Settings, host: str, port: int) -> None:
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     with suppress(ValueError, OSError):  # Each stream is a file, and the usual limit is 1,024.
-        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        most = 10_240 if hard == resource.RLIM_INFINITY else hard  # macOS refuses infinity.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
     server = _Server(config, backend)
     # uvicorn raises the signal again once it has stopped. With this handler, the status is 0.
     signal.signal(signal.SIGTERM, server.handle_exit)
