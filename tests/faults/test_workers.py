@@ -165,7 +165,8 @@ def test_a_job_of_a_newer_format_is_left_for_a_newer_worker(stack, monkeypatch):
 
 
 def test_a_model_that_the_workers_do_not_offer_is_never_called(stack, provider):
-    job = stack.client().submit(QUESTION, target_model="openai:expensive")
+    hopeful = stack.client(allowed_models=["openai:expensive"])
+    job = hopeful.submit(QUESTION, target_model="openai:expensive")
     stack.worker()
 
     assert job.result(60).error.code == "model_not_allowed"
