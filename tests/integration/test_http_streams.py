@@ -16,7 +16,8 @@ from tests.support.stack import wait_until
 def read_until(connection, text):
     received = b""
     while text not in received:
-        assert (chunk := connection.recv(65536)), received
+        chunk = connection.recv(65536)
+        assert chunk, received
         received += chunk
     return received
 
