@@ -150,6 +150,10 @@ class Dispatcher(EventDispatcher):  # type: ignore[misc]
 def install(url: str) -> None:
     transport.Transport.Channel = Channel
     Backend.server = url
-    # One is about late acks, which we do not use. The other takes seven lines to say "root".
+    hush()
+
+
+def hush() -> None:
+    """One warning is about late acks, which we do not use. The other says "root" in seven lines."""
     warnings.filterwarnings("ignore", r"\s*In Celery 5\.1 we introduced")
     warnings.filterwarnings("ignore", category=SecurityWarning)

@@ -47,6 +47,7 @@ class _Lifecycle:
         gc.set_threshold(20_000, 20, 20)
 
     def start(self, **_: Any) -> None:
+        broker.hush()  # Celery has turned its warnings back on.
         with suppress(Unavailable, BacklogFull):
             runtime.fleet.publish(runtime.profile)
         with suppress(Unavailable, BacklogFull):

@@ -88,7 +88,8 @@ class Link:
             "socket_connect_timeout": timeout,
             "retry": Retry(NoBackoff(), 0),
         }
-        self.pool = redis.BlockingConnectionPool(**defaults | options | {"protocol": 2})
+        pool: Any = redis.BlockingConnectionPool
+        self.pool = pool(**defaults | options | {"protocol": 2})
         self._redis = redis.Redis(connection_pool=self.pool)
 
     def key(self, *parts: object) -> str:

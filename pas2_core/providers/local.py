@@ -6,6 +6,7 @@ import shutil
 import threading
 from datetime import date
 from hashlib import sha256
+from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -52,7 +53,7 @@ class LocalProvider:
     def _quantised(self, folder: Path) -> Any:
         """Quantise on the first load and save the weights, which halves every later load."""
         os.environ.setdefault("RUST_LOG", "error")
-        from mistralrs import Runner, Which
+        runtime: Any = import_module("mistralrs")  # Its stubs do not match it.
 
         files = sorted((f.name, f.stat().st_size, f.stat().st_mtime) for f in folder.iterdir())
         identity = repr((str(folder.resolve()), files, version("mistralrs")))
@@ -64,12 +65,14 @@ class LocalProvider:
                 partial = saved.with_suffix(".partial")
                 shutil.rmtree(partial, ignore_errors=True)
                 partial.mkdir()
-                which = Which.Plain(model_id=str(folder), write_uqff=str(partial / "q8.uqff"))
-                runner = Runner(which, in_situ_quant="Q8_0")
+                which = runtime.Which.Plain(
+                    model_id=str(folder), write_uqff=str(partial / "q8.uqff")
+                )
+                runner = runtime.Runner(which, in_situ_quant="Q8_0")
                 partial.rename(saved)
                 return runner
         shards = [str(shard) for shard in sorted(saved.glob("*.uqff"))]
-        return Runner(Which.Plain(model_id=str(folder), from_uqff=shards))
+        return runtime.Runner(runtime.Which.Plain(model_id=str(folder), from_uqff=shards))
 
     def send(self, name: str, prompt: Prompt, mode: JsonMode, timeout: float) -> Reply:
         from mistralrs import ChatCompletionRequest

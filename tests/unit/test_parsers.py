@@ -1,0 +1,88 @@
+"""Whatever a provider sends is read, or refused with one of our errors."""
+
+import json
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pas2_core.detection.paraphrase import read_paraphrases
+from pas2_core.detection.wordings import faithful, templates
+from pas2_core.errors import InvalidRequest, ProviderError
+from pas2_core.models import CheckRequest, parse_request
+from pas2_core.providers.base import Exchange
+from pas2_core.providers.failures import allowance, failure_of, retry_after
+from pas2_core.providers.wire import read_reply
+
+KEYS = st.sampled_from(["type", "text", "error", "message", "paraphrases", "prompt_tokens"])
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=20),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(JSON, JSON, JSON, JSON)
+def test_any_completion_gives_a_reply_or_a_transient_error(content, refusal, finish, usage):
+    choice = {"message": {"content": content, "refusal": refusal}, "finish_reason": finish}
+    try:
+        reply = read_reply("a:b", json.dumps({"choices": [choice], "usage": usage}).encode())
+    except ProviderError as error:
+        assert error.transient
+    else:
+        assert reply.text or reply.outcome != "ok"
+
+
+@given(st.integers(400, 599), st.binary(max_size=50) | JSON.map(lambda v: json.dumps(v).encode()))
+def test_any_error_response_gets_a_cause_in_one_line(status, body):
+    error = failure_of("mistral:x", Exchange(status, body), "key")
+    assert error.code
+    assert "\n" not in error.message + error.detail
+
+
+@given(st.text(max_size=40) | st.floats().map(str))
+def test_any_header_gives_a_usable_number_or_none(text):
+    wait = retry_after({"retry-after": text})
+    assert wait is None or 0 <= wait < float("inf")
+    names = [f"x-ratelimit-{part}-requests" for part in ("limit", "remaining", "reset")]
+    found = allowance(dict.fromkeys(names, text), "requests")
+    assert found is None or found.limit > 0
+
+
+@given(st.text(max_size=80) | JSON.map(json.dumps))
+def test_any_paraphrase_reply_gives_a_list_of_wordings(text):
+    assert all(isinstance(wording, str) and wording for wording in read_paraphrases(text))
+
+
+@given(st.text(min_size=1, max_size=60).filter(str.strip))
+def test_templates_cover_twenty_wordings_of_any_question(query):
+    wordings = set(templates(query)) - {query}
+    assert len(wordings) >= 20
+    assert all(query.strip() in wording for wording in wordings)
+
+
+@given(st.dictionaries(st.sampled_from(list(CheckRequest.model_fields)), JSON, max_size=3))
+def test_any_request_is_refused_or_survives_storage(fields):
+    with suppress(InvalidRequest):
+        request = parse_request({"query": "Why?", **fields})
+        assert CheckRequest.model_validate_json(request.stored()) == request
+
+
+NOBEL = "Who won the 1931 Nobel Prize in Literature?"
+
+
+@pytest.mark.parametrize(
+    "drifted",
+    [
+        NOBEL.upper(),
+        "Erik Axel Karlfeldt won the 1931 Nobel Prize in Literature.",
+        "Who won the 1932 Nobel Prize in Literature?",
+        "Who won the 1931 Pulitzer Prize in Literature?",
+        "Qui a gagné le Nobel Prize de Literature en 1931 ?",
+        "Кто получил Nobel Prize по Literature в 1931 году?",
+    ],
+)
+def test_a_paraphrase_that_drifts_is_dropped(drifted):
+    kept = "Name the winner of the Nobel Prize in Literature for 1931."
+    assert faithful(NOBEL, [drifted, kept, kept]) == [kept]
