@@ -11,11 +11,14 @@ def length(result: CheckResult) -> float:
 
 
 def word_overlap(result: CheckResult) -> float:
-    """The mean Jaccard distance to the other answers, without the question's words."""
-    asked = _words(result.original_query)
-    original = _words(result.original_response or "") - asked
-    others = [_words(answer.text) - asked for answer in result.answers[1:] if answer.text]
-    distances = [len(original ^ other) / (len(original | other) or 1) for other in others]
+    """The mean Jaccard distance to the other answers, without the words of the question's wordings."""
+    original = _words(result.original_response or "")
+    distances = []
+    for answer in result.answers[1:]:
+        if answer.text:
+            asked = _words(f"{result.original_query} {answer.query}")
+            mine, theirs = original - asked, _words(answer.text) - asked
+            distances.append(len(mine ^ theirs) / (len(mine | theirs) or 1))
     return fmean(distances) if distances else 1.0
 
 
