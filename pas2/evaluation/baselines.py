@@ -11,7 +11,7 @@ def length(result: CheckResult) -> float:
 
 
 def word_overlap(result: CheckResult) -> float:
-    """The mean Jaccard distance to the other answers, without the words of the question's wordings."""
+    """The mean Jaccard distance to the other answers, without the words that were asked."""
     original = _words(result.original_response or "")
     distances = []
     for answer in result.answers[1:]:
