@@ -18,7 +18,9 @@ class Spending(BaseModel):
     known: float = 0.0
     #: Rows whose cost nobody reported.
     unknown_rows: int = 0
-    #: What those rows, and jobs that were lost with Redis, may have cost.
+    #: Those of them that had no price either, and so no estimate.
+    unpriced_rows: int = 0
+    #: What the other such rows, and jobs that were lost with Redis, may have cost.
     presumed: float = 0.0
     measured_rows: int = 0
     #: The highest ratio of a row's cost to its estimate.
@@ -34,6 +36,7 @@ class Spending(BaseModel):
     def add(self, result: CheckResult, estimate: float) -> None:
         if (cost := result.usage.cost) is None:
             self.unknown_rows += 1
+            self.unpriced_rows += not estimate
             self.presumed += self.expected(estimate)
             return
         self.known += cost
@@ -52,7 +55,7 @@ class Spending(BaseModel):
         """`in_flight` is the sum of the estimates of the `jobs` that have not ended."""
         if not estimate:
             return True
-        left = limit - self.known - self.presumed
+        left = limit - self.known - self.presumed - self.unpriced_rows * self.expected(estimate)
         if not jobs:
             return self.expected(estimate) <= left
         # The window widens with the evidence, as an estimate can be far too low.

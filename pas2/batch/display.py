@@ -17,6 +17,8 @@ from .wording import duration, spent
 _LOG_SECONDS = 30.0
 #: The rate is that of the recent past, so that it follows a change of quota or workers.
 _RATE_SECONDS = 120.0
+#: Where rows are slow, the past reaches back over this many of them.
+_RATE_MARKS = 20
 
 
 class Gauge:
@@ -28,8 +30,9 @@ class Gauge:
 
     def line(self, now: float) -> str:
         tally, marks = self._tally, self._marks
-        marks.append((now, tally.checked_now))
-        while now - marks[0][0] > _RATE_SECONDS and len(marks) > 2:
+        if not marks or marks[-1][1] != tally.checked_now:
+            marks.append((now, tally.checked_now))
+        while now - marks[0][0] > _RATE_SECONDS and len(marks) > _RATE_MARKS:
             marks.popleft()
         parts = [
             f"{tally.done:,}/{tally.rows:,} done",

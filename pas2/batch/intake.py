@@ -47,7 +47,8 @@ def take_in(journal: Journal, items: Iterable[Item], name: str, retry_failed: bo
 
 
 def choose_rows(journal: Journal, sample: int | None) -> None:
-    if sample is None or sample >= journal.size:
+    drawn = heapq.nsmallest(sample + 1, journal.checkable(), key=lot) if sample else []
+    if sample is None or len(drawn) <= sample:
         journal.choose(range(1, journal.size + 1))
     elif sample < journal.chosen:
         raise BatchError(
@@ -55,7 +56,7 @@ def choose_rows(journal: Journal, sample: int | None) -> None:
             "Leave out --sample, or choose another output."
         )
     else:
-        journal.choose(heapq.nsmallest(sample, journal.checkable(), key=lot))
+        journal.choose(drawn[:sample])
 
 
 def lot(number: int) -> bytes:

@@ -54,9 +54,8 @@ def preview(
                 complain(item.line, str(error))
 
     estimate = Estimate()
-    for _, request in (
-        heapq.nsmallest(sample, requests(), lambda r: lot(r[0])) if sample else requests()
-    ):
+    chosen = heapq.nsmallest(sample, requests(), lambda r: lot(r[0])) if sample else requests()
+    for _, request in chosen:
         to_check += 1
         estimate.add(request, terms.models)
     seconds, limited_by = estimate.seconds(terms.quotas, threads)

@@ -34,7 +34,7 @@ class Terms:
             "verifier_models": models.verifiers,
         }
         known = profile.prices if profile else {}
-        prices = {model: known.get(model) or price_of(model, settings) for model in models.every()}
+        prices = {m: known[m] if m in known else price_of(m, settings) for m in models.every()}
         if profile:
             own = Limits.of(settings).model_dump(include=settings.model_fields_set)
             return cls(

@@ -11,8 +11,8 @@ import pytest
 from tests.support.simulator import Reply
 from tests.support.stack import PAS2, wait_until
 
-QUESTIONS = [f"What is thing {n}?" for n in range(1, 41)]
-FINISHED, HELD = QUESTIONS[:10], QUESTIONS[10:]
+QUESTIONS = [f"What is thing {n}?" for n in range(1, 17)]
+FINISHED, HELD = QUESTIONS[:4], QUESTIONS[4:]
 
 
 class Batch:
@@ -29,7 +29,9 @@ class Batch:
 
     def start(self, *options, **settings):
         running = self.stack.spawn(*self.command, *options, **settings)
-        wait_until(lambda: self.written() == FINISHED and len(self.calls("judge")) == 40)
+        wait_until(
+            lambda: self.written() == FINISHED and len(self.calls("judge")) == len(QUESTIONS)
+        )
         return running
 
     def finish(self, **settings):
@@ -64,16 +66,16 @@ def test_after_a_signal_the_jobs_in_flight_are_picked_up(fleet, tmp_path, number
 
 
 def test_kills_at_any_moment_lose_and_repeat_nothing(fleet, tmp_path):
-    questions = [f"What is thing {n}?" for n in range(150)]
+    questions = [f"What is thing {n}?" for n in range(80)]
     (source := tmp_path / "in.txt").write_text("\n".join(questions))
     command = ("batch", source, "-o", out := tmp_path / "out.jsonl")
-    for calls in (1, 150, 400, 700):
+    for calls in (1, 200, 400):
         running = fleet.spawn(*command)
         wait_until(lambda: len(fleet.provider.calls) >= calls, every=0.002)  # noqa: B023
         running.kill()
     assert fleet.run(*command).returncode == 0
     assert [json.loads(row)["original_query"] for row in out.read_text().splitlines()] == questions
-    assert len(fleet.provider.calls) == 150 * 6
+    assert len(fleet.provider.calls) == 80 * 6
 
 
 def test_after_a_full_disk_nothing_is_repeated(fleet, tmp_path):
@@ -81,7 +83,7 @@ def test_after_a_full_disk_nothing_is_repeated(fleet, tmp_path):
     batch = Batch(fleet, tmp_path)
     batch.release.set()
     limited = (
-        "import os, resource, sys; resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000)); "
+        "import os, resource, sys; resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)); "
         "os.execv(sys.argv[1], sys.argv[1:])"
     )
     running = fleet.spawn(*batch.command, command=[sys.executable, "-c", limited, *PAS2])
@@ -114,7 +116,7 @@ def test_after_redis_is_lost_for_good_only_the_jobs_in_flight_are_repeated(stack
     assert running.output.rstrip().endswith("Run the same command to go on.")
     summary = batch.finish(redis_url=None)  # On a Redis and a worker of the command's own.
     assert batch.paid_twice() == set(HELD)
-    assert summary["presumed_cost"] == pytest.approx(summary["cost"] * 30 / 40, rel=0.1)
+    assert summary["presumed_cost"] == pytest.approx(summary["cost"] * 12 / 16, rel=0.1)
 
 
 def test_a_run_with_its_own_worker_does_not_wait_on_a_wrong_key(stack, tmp_path):

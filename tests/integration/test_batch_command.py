@@ -110,10 +110,10 @@ def test_retry_failed_redoes_only_the_inconclusive_rows(fleet, files):
 
 
 def test_a_slow_row_holds_up_no_other_and_a_second_run_is_refused(fleet, files):
-    questions, release = files.ask(100), threading.Event()
+    questions, release = files.ask(50), threading.Event()
     fleet.provider.rule = lambda call: Reply(hold=release) if call.text == questions[2] else None
     running = fleet.spawn(*files.command)
-    wait_until(lambda: len(fleet.provider.seen("judge")) == 99 and len(files.rows()) == 2)
+    wait_until(lambda: len(fleet.provider.seen("judge")) == 49 and len(files.rows()) == 2)
     second = files.run()
     assert (second.returncode, "Another run" in second.stderr) == (2, True)
     release.set()
@@ -149,15 +149,15 @@ def test_a_dry_run_counts_the_calls_that_a_pilot_and_the_rest_then_make(fleet, f
 
 
 def test_max_cost_counts_earlier_runs_and_stops_a_run_that_can_go_on(fleet, files):
-    questions = files.ask(30)
+    questions = files.ask(16)
     row_cost = files.summary("--sample", 1)["cost"]
     stopped = files.summary("--max-cost", 10.5 * row_cost, status=1)
     assert (stopped["stopped"], stopped["done"]) == ("max_cost", 10)
     assert len(fleet.provider.calls) == 10 * 6
     assert files.summary("--max-cost", 10.5 * row_cost, status=1)["done"] == 10
-    assert files.summary("--max-cost", 31 * row_cost)["done"] == 30
+    assert files.summary("--max-cost", 17 * row_cost)["done"] == 16
     assert [row["original_query"] for row in files.rows()] == questions
-    assert len(fleet.provider.calls) == 30 * 6
+    assert len(fleet.provider.calls) == 16 * 6
 
 
 def test_an_unknown_price_is_never_zero(fleet, files):

@@ -69,6 +69,12 @@ def test_unreported_and_lost_calls_count_against_the_limit():
     assert [spending.allows(limit, 1.0, 0, 0, 2) for limit in (7.9, 8.0)] == [False, True]
 
 
+def test_rows_from_before_the_price_was_known_count_like_the_next():
+    spending = Spending()
+    spending.add(result(None), 0.0)
+    assert [spending.allows(limit, 1.0, 0, 0, 0) for limit in (1.9, 2.0)] == [False, True]
+
+
 def test_a_failed_row_does_not_make_rows_look_free():
     spending = Spending()
     spending.add(result(0.0, "inconclusive"), 1.0)

@@ -1,5 +1,6 @@
 """The journal and the result file, stopped at any point and opened again."""
 
+import resource
 import sqlite3
 from contextlib import closing, contextmanager
 
@@ -72,6 +73,23 @@ def test_a_file_that_is_cut_anywhere_or_deleted_is_made_whole(out):
         with run(out) as settle:
             settle()
         assert out.read_bytes() == whole
+
+
+def test_a_write_that_fails_halfway_leaves_whole_rows(out):
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with run(out) as settle:
+        settle(1)
+        settle(2, write=False)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (out.stat().st_size + 20, usual[1]))
+        try:
+            with pytest.raises(BatchError, match="run the same command"):
+                settle()
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert written(out) == "1"
+    with run(out) as settle:
+        settle()
+    assert written(out) == "1 2"
 
 
 def test_a_retry_leaves_the_file_whole_until_it_is_done(out):
