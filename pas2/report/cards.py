@@ -19,10 +19,11 @@ Piece = tuple[str, bool]
 def card(row: ResultRow) -> dict[str, Any]:
     quotes = [quote for fact in row.conflicting_facts for quote in fact.quotes]
     inputs = [(name, value) for name, value in row.input.items() if value not in (None, "")]
+    repeats = row.reasoning == " ".join(fact.description for fact in row.conflicting_facts)
     return {
         "query": clipped(row.original_query),
         "summary": clipped(row.summary),
-        "reasoning": clipped(row.reasoning),
+        "reasoning": "" if repeats else clipped(row.reasoning),
         "judge": row.judge,
         "facts": [clipped(fact.description) for fact in row.conflicting_facts[:_MAX_FACTS]],
         "warnings": [clipped(warning.message) for warning in row.warnings],
