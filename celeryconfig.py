@@ -11,8 +11,8 @@ _prefix = f"{_settings.prefix}:celery:"
 pas2_redis_url = configured_url(_settings)
 pas2_settings = _settings
 
-# Calls wait on the network, so threads suffice. gevent stalls, and there is no asyncio pool.
-worker_pool = "threads"
+# The pool is one of threads, from workers/broker.py: calls only wait on the network, gevent stalls,
+# and there is no asyncio pool.
 worker_concurrency = _settings.concurrency
 # A message stays in Redis until a thread is free, so priorities hold and idle workers get work.
 worker_disable_prefetch = True

@@ -3,6 +3,7 @@
     python3 run.py check --local "What is the capital of Australia?"   any `pas2` command
     python3 run.py test [PYTEST OPTIONS]                               the tests
     python3 run.py lint                                                ruff, mypy, import rules
+    python3 run.py benchmark speed                                     a file in benchmarks/
 
 The first run installs the locked dependencies into `.venv`.
 """
@@ -77,6 +78,10 @@ def main(arguments: list[str]) -> None:
         os.chdir(ROOT)
         # The tests mostly wait on other processes, so they run four at a time even on two cores.
         os.execv(PYTHON, [PYTHON, "-m", "pytest", "-n", "4", "--dist", "loadfile", *arguments[1:]])
+    elif arguments[:1] == ["benchmark"] and arguments[1:]:
+        install("local,server,dev")
+        os.chdir(ROOT)
+        os.execv(PYTHON, [PYTHON, "-m", f"benchmarks.{arguments[1]}", *arguments[2:]])
     else:
         install("local,server")
         os.execv(PYTHON, [PYTHON, "-P", "-m", "pas2", *arguments])

@@ -12,6 +12,7 @@ import celery
 import kombu
 import redis
 from celery.backends.redis import RedisBackend
+from celery.concurrency import thread
 from celery.events import EventDispatcher
 from celery.exceptions import SecurityWarning
 from celery.worker import request, state
@@ -71,21 +72,26 @@ class Connection(kombu.Connection):  # type: ignore[misc]
 
 class Request(request.Request):  # type: ignore[misc]
     def acknowledge(self) -> None:
+        """`Channel` expects none."""
         self.acknowledged = True
-
-    def on_success(self, *args: Any, **kwargs: Any) -> Any:
-        """With prefetch off, a full worker would notice a free thread only a second later."""
-        was_full = len(state.reserved_requests) >= Task.threads
-        try:
-            return super().on_success(*args, **kwargs)
-        finally:
-            if was_full and (loop := get_event_loop()):
-                loop.call_soon(lambda: None)
 
 
 class Task(celery.Task):  # type: ignore[misc]
     Request = f"{__name__}:Request"
-    threads: ClassVar[int] = 1
+
+
+class Pool(thread.TaskPool):  # type: ignore[misc]
+    """With prefetch off, a full worker would notice a free thread only a second later."""
+
+    def on_apply(self, *args: Any, **kwargs: Any) -> Any:
+        applied = super().on_apply(*args, **kwargs)
+        applied.f.add_done_callback(self._wake)
+        return applied
+
+    def _wake(self, _: object) -> None:
+        # Several threads may finish together, so this errs toward waking.
+        if len(state.reserved_requests) >= self.limit - 8 and (loop := get_event_loop()):
+            loop.call_soon(lambda: None)
 
 
 class Backend(RedisBackend):  # type: ignore[misc]

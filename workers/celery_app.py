@@ -30,6 +30,7 @@ app = Celery(
     fixups=[],  # Otherwise DJANGO_SETTINGS_MODULE would load the host's project.
 )
 app.config_from_object({name: value for name, value in _config.items() if name.islower()})
+app.conf.worker_pool = broker.Pool
 app.events.dispatcher_cls = broker.Dispatcher
 app.amqp.Connection = broker.Connection
 app.set_default()

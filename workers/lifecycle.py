@@ -29,8 +29,7 @@ class _Lifecycle:
 
     def prepare(self, sender: Any, **_: Any) -> None:
         logs.configure(settings)
-        self._name = sender.hostname
-        broker.Task.threads = sender.concurrency
+        self._name, self._threads = sender.hostname, sender.concurrency
         self._heart = upkeep.Heart(sender.hostname, sender.concurrency)
         self._repeat(self._heart.beat, min(1.0, settings.lease / 3))
         try:
@@ -57,7 +56,7 @@ class _Lifecycle:
         self._repeat(broker.Dispatcher.send_batch, 0.25)
         for duty in (admission.run, webhooks.run):
             threading.Thread(target=duty, args=[runtime.link], daemon=True).start()
-        log.info("%s is ready, with %d threads", self._name, broker.Task.threads)
+        log.info("%s is ready, with %d threads", self._name, self._threads)
 
     def drain(self, **_: Any) -> None:
         """Celery now waits for the running tasks. Leases are renewed until it has."""

@@ -44,6 +44,7 @@ def worker(settings: Settings, url: str | None = None, log: Path | None = None) 
 
 def flower_command(host: str, port: int) -> list[str]:
     options = ["--max_tasks=20000", "--purge_offline_workers=300", "--logging=warning"]
+    options.append("--tasks_columns=name,uuid,state,result,received,runtime,worker")
     return python_module(_CELERY, "flower", f"--address={host}", f"--port={port}", *options)
 
 

@@ -32,7 +32,7 @@ def wheel(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def python(wheel, tmp_path_factory):
-    """An environment with the wheel and our dependencies, from which the checkout cannot be seen."""
+    """An environment with the wheel and our dependencies, which cannot see the checkout."""
     home = tmp_path_factory.mktemp("venv")
     venv.create(home)
     site = next(home.glob("lib/*/site-packages"))
