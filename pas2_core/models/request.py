@@ -83,6 +83,8 @@ class CheckRequest(BaseModel):
             if _depth(metadata) > MAX_METADATA_DEPTH:
                 raise ValueError(f"is nested more than {MAX_METADATA_DEPTH} levels deep")
             json.dumps(metadata, allow_nan=False)  # NaN would come back as null.
+            if re.search("[\ud800-\udfff]", "".join(metadata)):  # pydantic would alter the key.
+                raise ValueError("is not valid Unicode text")
         return metadata
 
     @property
