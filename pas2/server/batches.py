@@ -26,9 +26,13 @@ async def create_batch(
         batch = await queue.submit_many(map(dict, body.checks), lane=body.lane, idempotency_key=key)
     except InvalidRequest as error:
         raise InvalidRequest(str(error), f"checks.{error.field}") from None
-    log.info("Accepted batch %s: %d checks in the %s lane", batch.id, len(body.checks), body.lane)
+    size = len(body.checks)
+    log.info("Accepted batch %s: %d checks in the %s lane", batch.id, size, body.lane)
     response.headers["location"] = f"{router.prefix}/{batch.id}"
-    return await queue.batch_state(batch.id)
+    # With no key to repeat it under, nothing may fail now that the batch is accepted.
+    return (
+        await queue.batch_state(batch.id) if key else Batch(id=batch.id, total=size, pending=size)
+    )
 
 
 @router.get("/{id}", responses=documented(404))

@@ -5,7 +5,7 @@ import sys
 from tests.support.serving import TOKEN, serve
 
 # A schema cannot say "not blank" or "a model that the workers offer", so some inputs that fit it
-# get a 422. `Last-Event-ID` takes any text.
+# get a 422.
 UNCHECKED = "positive_data_acceptance"
 
 

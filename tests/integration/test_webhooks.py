@@ -10,7 +10,7 @@ import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
 import pas2
-from pas2_core.jobs.webhooks import Outbox, is_allowed
+from pas2_core.jobs.webhooks import is_allowed
 from tests.support.simulator import error
 from tests.support.stack import wait_until
 
@@ -121,12 +121,12 @@ def test_a_slow_receiver_delays_no_check_and_no_other_receiver(client, receivers
     }
 
 
-def test_deleting_a_job_stops_its_retries(client, receivers):
+def test_deleting_a_job_stops_its_retries(client, fleet, receivers):
     job = client.submit(QUESTION, callback_url=f"{receivers[0].url}/503", **CHEAP)
     wait_until(lambda: receivers[0].posts["503"])
     job.delete()
 
-    assert Outbox(client.link).size() == 0
+    assert fleet.redis.client.zscore("pas2:webhooks", job.id) is None
 
 
 def test_a_url_that_is_not_listed_is_refused_by_producer_and_worker(client, receivers):
@@ -139,16 +139,17 @@ def test_a_url_that_is_not_listed_is_refused_by_producer_and_worker(client, rece
     assert "/admin" not in receivers[0].posts
 
 
-def test_a_delivery_whose_worker_died_comes_due_again(stack, receivers):
-    client, url = stack.client(webhook_allow=[receivers[0].url]), f"{receivers[0].url}/200"
-    job = client.submit(QUESTION, callback_url=url, **CHEAP)
-    stack.worker()  # It has no PAS2_WEBHOOK_ALLOW, so it posts nothing.
-    job.result(60)
-    outbox = Outbox(client.link)
+def test_a_delivery_is_sent_again_when_its_lease_lapses(client, fleet, receivers):
+    receiver = receivers[1]
+    receiver.awake.clear()
+    job = client.submit(QUESTION, callback_url=f"{receiver.url}/203", **CHEAP)
+    wait_until(lambda: receiver.posts["203"])
 
-    assert [delivery.tries for delivery in outbox.claim(5, lease=0)] == [1]
-    assert [(d.tries, d.url) for d in outbox.claim(5, lease=600)] == [(2, url)]
-    assert outbox.claim(5, lease=600) == []
+    assert fleet.redis.client.zadd("pas2:webhooks", {job.id: 0}, xx=True, ch=True) == 1
+    wait_until(lambda: len(receiver.posts["203"]) == 2)
+    receiver.awake.set()
+    assert settled(client, job) == "delivered"
+    assert len({headers["webhook-id"] for _, headers in receiver.posts["203"]}) == 1
 
 
 def test_a_worker_does_not_start_without_a_secret(stack, receivers):

@@ -88,6 +88,6 @@ $("token").value = sessionStorage.getItem("pas2-token") ?? "";
 showAddressed();
 // The OpenAPI document says whether there is a token, so the field is there before it is missed.
 api.json("GET", "openapi.json").then(
-  (document) => ($("access").hidden &&= !document.components.securitySchemes),
+  (openapi) => ($("access").hidden &&= !openapi.components.securitySchemes),
   () => {},
 );
