@@ -1,5 +1,6 @@
 """From a grid of cells to named rows: what CSV files and workbooks have in common."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import NamedTuple
@@ -59,15 +60,13 @@ def named_rows(records: Iterable[Record], header: Record | None, ragged: bool) -
 
 
 def _names(cells: list[str]) -> list[str]:
-    """A repeated name gains a trailing space for each repeat, which `column_key` ignores.
+    """A name's first repeat gains a space, which `column_key` ignores. Later ones go by number.
 
-    Both columns survive that way, and whoever needs one of them can tell that there are two.
+    Every column survives that way, and whoever needs one of them can tell that there are two.
     """
-    names: dict[str, None] = {}
-    unique = []
+    seen: Counter[str] = Counter()
+    names = []
     for name in cells:
-        while name and name in names:
-            name += " "
-        names[name] = None
-        unique.append(name)
-    return unique
+        seen[name] += 1
+        names.append(name and {1: name, 2: f"{name} "}.get(seen[name], ""))
+    return names

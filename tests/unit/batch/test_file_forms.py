@@ -110,6 +110,11 @@ def test_numbers_in_a_workbook_read_as_they_show(read):
     assert row.values == {"id": "12", "query": "1.5"}
 
 
+def test_columns_with_one_name_all_survive(read):
+    [row] = read("wide.csv", "query" + ",a" * 20_000 + "\nWhy?" + ",1" * 20_000)
+    assert len(row.values) == 20_001
+
+
 def test_a_file_without_a_header_has_numbered_columns(read):
     rows = read("bare.csv", "a;Why, then?\nb;How?\n", header=False)
     assert [row.values for row in rows] == [{"1": "a", "2": "Why, then?"}, {"1": "b", "2": "How?"}]
