@@ -19,6 +19,8 @@ from redis.retry import Retry
 from pas2_core.errors import BacklogFull, SettingsError, Unavailable
 from pas2_core.settings import Settings
 
+from .pool import Pool
+
 T = TypeVar("T")
 
 _LUA = Path(__file__).with_name("lua")
@@ -88,7 +90,7 @@ class Link:
             "socket_connect_timeout": timeout,
             "retry": Retry(NoBackoff(), 0),
         }
-        pool: Any = redis.BlockingConnectionPool
+        pool: Any = Pool
         self.pool = pool(**defaults | options | {"protocol": 2})
         self._redis = redis.Redis(connection_pool=self.pool)
 

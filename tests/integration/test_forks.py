@@ -1,6 +1,7 @@
 """Both clients in gunicorn's forks and threads, made and used before the fork."""
 
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
@@ -63,3 +64,15 @@ def test_each_request_gets_its_own_result_on_few_connections(fleet, client):
     assert list(answers) == [answer_to(question) for question in asked]
     assert len(set(processes) - {str(gunicorn.pid)}) == 2
     assert len(connections) <= 3 * 9
+
+
+def test_hundreds_of_threads_wait_their_turn_for_a_connection(stack):
+    client, together = stack.client(), threading.Barrier(300)
+
+    def submit_some(_):
+        together.wait(60)
+        return [client.submit("Is Redis up?").status() for _ in range(10)]
+
+    with ThreadPoolExecutor(300) as pool:
+        assert list(pool.map(submit_some, range(300))) == [["queued"] * 10] * 300
+    assert len(stack.redis.client.client_list()) <= 1 + 8
