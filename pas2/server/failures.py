@@ -1,6 +1,7 @@
 """Every error as one JSON shape."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -79,7 +80,9 @@ async def _unaccepted(_: Request, error: RequestValidationError) -> Response:
         return _invalid("body", f"is not JSON: {first['ctx']['error']} at character {path[0]}")
     if where == "body" and not path and first["type"] != "string_unicode":
         return _invalid("body", "must be a JSON object, sent as Content-Type: application/json")
-    return _invalid(".".join(map(str, path)) or where, first["msg"].removeprefix("Value error, "))
+    # Below these two, pydantic's path names the members of a union, which the caller never wrote.
+    field = re.sub(r"\b(context|metadata)\..*", r"\1", ".".join(map(str, path)), flags=re.DOTALL)
+    return _invalid(field or where, first["msg"].removeprefix("Value error, "))
 
 
 async def _http(_: Request, error: HTTPException) -> Response:

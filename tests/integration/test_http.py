@@ -207,6 +207,7 @@ BAD_CHECKS = [
     ('{"query": "q", "n_paraphrases": 21}', "n_paraphrases"),
     ('{"query": "q", "n_paraphrases": ' + "9" * 5000 + "}", "body"),
     ('{"query": "q", "lane": "fast"}', "lane"),
+    ('{"query": "q", "context": 5}', "context"),
     ('{"query": "q", "history": [{"role": "god", "content": ""}]}', "history.0.role"),
     ('{"query": "q", "target_model": "local:/some/folder"}', "target_model"),
     ('{"query": "q", "target_model": "facts"}', "target_model"),
@@ -228,7 +229,7 @@ BAD_CHECKS = [
 def test_a_bad_check_names_its_field(api, body, field):
     refusal = problem(api.post("/v1/checks", content=body, headers=JSON), 422)
 
-    assert refusal["field"].startswith(field)
+    assert refusal["field"] == field
     assert field in refusal["message"]
     assert len(refusal["message"]) < 500
 
