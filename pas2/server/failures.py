@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.routing import compile_path
 
 from pas2_core.errors import (
     BacklogFull,
@@ -85,13 +86,22 @@ async def _unaccepted(_: Request, error: RequestValidationError) -> Response:
     return _invalid(field or where, first["msg"].removeprefix("Value error, "))
 
 
-async def _http(_: Request, error: HTTPException) -> Response:
+async def _http(request: Request, error: HTTPException) -> Response:
     if error.status_code == 400:  # FastAPI's answer when the JSON parser gives up.
         return _invalid("body", "must be UTF-8 JSON, without very deep nesting or endless numbers")
-    said = {404: "There is no such path: see /docs.", 405: "This path has no such method."}
-    return failure(
-        error.status_code, said.get(error.status_code, error.detail), None, error.headers
-    )
+    if error.status_code == 405:
+        return failure(405, "This path has no such method.", headers={"allow": _methods(request)})
+    if error.status_code == 404:
+        return failure(404, "There is no such path: see /docs.")
+    return failure(error.status_code, error.detail)
+
+
+def _methods(request: Request) -> str:
+    """Starlette would name only those of the first route that has this path."""
+    for template, operations in request.app.openapi()["paths"].items():
+        if compile_path(template)[0].match(request.scope["path"]):
+            return ", ".join(operations).upper()
+    return "GET, HEAD"  # The pages and their files.
 
 
 async def _unexpected(_: Request, __: Exception) -> Response:

@@ -1,5 +1,6 @@
 """The programs in examples/, run as their first lines say."""
 
+import re
 import sqlite3
 import sys
 from contextlib import closing
@@ -58,6 +59,18 @@ def test_django_saves_the_flagged_answers_from_the_feed(fleet):
         flags = database.execute("SELECT exchange_id, summary FROM chatbot_flag").fetchall()
     assert flags == [(2, "The answers differ.")]
     wait_until(lambda: len(fleet.client().inspector.jobs("succeeded", 10, "bulk")) == 2)
+
+
+def test_the_backend_pages_python_runs_as_printed(fleet):
+    page = (ROOT / "docs" / "backends.md").read_text().replace("timeout=5", "timeout=0")
+    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    command = [sys.executable, "-c", "\n".join(blocks)]
+    run = fleet.spawn(command=command, webhook_secret="whsec_" + "A" * 32)
+
+    assert run.wait() == 0, run.output
+    assert "\nconsistent\n" in run.output
+    assert "total=2 pending=0 consistent=2" in run.output
+    assert re.search(r"^\w{32} hallucination {'message': 7}", run.output, re.MULTILINE)
 
 
 def test_curl_follows_a_check_and_a_batch(fleet):
