@@ -45,10 +45,9 @@ def measure(seconds, **settings):
         print(f"  calls that got a 429: {refused} ({refused / (served + refused):.1%})")
         print(f"  jobs failed: {batch.counts().failed}")
         print(f"  bulk results in the first 35 s: {early}")
-        print(
-            f"  interactive: {idle:.2f} s idle; behind the backlog {statistics.median(busy) / idle:.2f} "
-            f"times that at the median of {len(busy)}, and {max(busy) / idle:.2f} at worst"
-        )
+        median, worst = statistics.median(busy) / idle, max(busy) / idle
+        print(f"  an interactive check, idle: {idle:.2f} s")
+        print(f"  behind the backlog: {median:.2f} times that, {worst:.2f} at worst of {len(busy)}")
 
 
 def main():

@@ -58,9 +58,8 @@ def soak(jobs, seed):
     errors = sum(n for name, n in calls.items() if name.startswith(("mistral", "openai"))) - paid
     repeated = paid / (jobs * CALLS_A_JOB) - 1
     print(f"{jobs} jobs in {seconds:.0f} s, seed {seed}, {alive} of 2 workers up at the end")
-    print(
-        f"{faults.count('worker')} worker kills, {faults.count('Redis')} Redis restarts, {errors} provider errors"
-    )
+    kills, restarts = faults.count("worker"), faults.count("Redis")
+    print(f"{kills} worker kills, {restarts} Redis restarts, {errors} provider errors")
     print(f"lost {lost}, failed {counts.failed}, with another's answer {mixed}")
     print(f"with a warning {sum(bool(r.warnings) for r in results)}, calls repeated {repeated:.2%}")
     return not (lost or counts.failed or mixed) and repeated < 0.05

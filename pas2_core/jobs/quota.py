@@ -44,6 +44,7 @@ class Pacer:
         self._arrivals = itertools.count()
         self._tickets: set[str] = set()
         self._pressure = 0.0
+        self._got_through = False
         self._owed = 0
         self._told = 0.0
         #: Limits that the provider has shown us, a second.
@@ -67,7 +68,7 @@ class Pacer:
         quarters of this.
         """
         rate = self.rate
-        return rate and max(rate * (5 * self._seconds + 2), 4 * (self._quota.concurrency or 0)) + 14
+        return rate and max(rate * (5 * self._seconds + 2), 4 * (self._quota.concurrency or 0)) + 28
 
     def enter(
         self, lane: Lane, rank: Rank, prompt_tokens: int, waiting: Callable[[float], None]
@@ -144,6 +145,7 @@ class Pacer:
     def _measure(self, attempt: Attempt) -> None:
         usage = attempt.usage
         if usage:
+            self._got_through = True
             self._seconds += (max(attempt.seconds, 0.01) - self._seconds) * 0.2
         if usage and usage.tokens:
             self._output_tokens += ((usage.output_tokens or 0) - self._output_tokens) * 0.2
@@ -170,7 +172,8 @@ class Pacer:
                 self._pressure = 0.0
                 known = (self._quota.rpm or 0) / 60 or low.get("rate", 0)
                 hold = milliseconds(attempt.error.retry_after or 0)
-                self._link.run("quota_slow", self._provider, known, hold)
+                shut_out, self._got_through = not self._got_through, False
+                self._link.run("quota_slow", self._provider, known, hold, +shut_out)
                 self.refresh()
 
     def refresh(self) -> None:

@@ -49,8 +49,11 @@ redis.call('HSET', key, 'streak', bulk and 0 or (tonumber(pace.streak) or 0) + 1
   'request', rate > 0 and slot + 1000 / rate or 0,
   'tokens', token_rate > 0 and math.max(next_tokens, slot) + tokens / token_rate * 1000 or 0)
 redis.call('PEXPIRE', key, 3600000)
--- While a learned rate is what holds calls back, it grows by 4% a second, or doubles.
+-- While a learned rate is what holds calls back, it grows by 4% a second. It doubles each second
+-- if the 429s have stopped and it is far below its peak, as after a spent window, or has long been safe.
 if tonumber(learned.rate) == rate and slot > now then
-  redis.call('HINCRBYFLOAT', key .. ':learned', 'rate', learned.doubling == '1' and 0.7 or 0.04)
+  local quiet = now - learned.cut
+  local fast = quiet > 25000 or (rate < learned.peak / 2 and quiet > 2000 + 4000 / rate)
+  redis.call('HINCRBYFLOAT', key .. ':learned', 'rate', fast and 0.7 or 0.04)
 end
 return {1, math.floor((slot - now) * 1000)}
