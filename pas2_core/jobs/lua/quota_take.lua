@@ -53,7 +53,7 @@ redis.call('PEXPIRE', key, 3600000)
 -- if the 429s have stopped and it is far below its peak, as after a spent window, or has long been safe.
 if tonumber(learned.rate) == rate and slot > now then
   local quiet = now - learned.cut
-  local fast = quiet > 25000 or (rate < learned.peak / 2 and quiet > 2000 + 4000 / rate)
+  local fast = quiet > 15000 or (rate < learned.peak / 2 and quiet > 2000 + 4000 / rate)
   redis.call('HINCRBYFLOAT', key .. ':learned', 'rate', fast and 0.7 or 0.04)
 end
 return {1, math.floor((slot - now) * 1000)}
