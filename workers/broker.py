@@ -42,6 +42,12 @@ def kombu_url(url: str) -> str:
 _TLS_OPTIONS = {"ssl_cert_reqs", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}
 
 
+def queue_key(app: Any, priority: int) -> str:
+    """The Redis list in which kombu keeps our messages of one priority."""
+    name = app.conf.broker_transport_options["global_keyprefix"] + app.conf.task_default_queue
+    return f"{name}{transport.Channel.sep}{priority}" if priority else str(name)
+
+
 class Channel(transport.Channel):  # type: ignore[misc]
     """Takes messages without acknowledgements: the job's record says what was lost.
 

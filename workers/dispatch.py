@@ -1,14 +1,19 @@
 """Turns a job's next steps into Celery messages, which hold ids and nothing else."""
 
+import json
 import logging
+import time
 
 from celery import chord
 from celery.canvas import Signature
 from kombu.exceptions import KombuError
 from redis import RedisError
 
+from pas2_core.jobs.link import Link
 from pas2_core.jobs.steps import Order
+from pas2_core.models.progress import LANES, Lane
 
+from . import broker
 from .celery_app import app
 
 log = logging.getLogger(__name__)
@@ -45,5 +50,24 @@ def _task(order: Order, step: str) -> Signature:
         immutable=True,
         app=app,
         task_id=f"{order.job_id}-{step}{again}",
-        priority=STAGE_RANK[stage] + (len(STAGE_RANK) if order.lane == "bulk" else 0),
+        priority=_priority(order.lane, stage),
+        headers={"sent": time.time()},
     )
+
+
+def _priority(lane: Lane, stage: str) -> int:
+    return STAGE_RANK[stage] + len(STAGE_RANK) * LANES.index(lane)
+
+
+def oldest_messages(link: Link) -> dict[str, float]:
+    """Seconds that the oldest message of each `LANE|STAGE` has waited for a thread."""
+    queues = [(lane, stage) for lane in LANES for stage in STAGE_RANK]
+    with link.redis() as redis, redis.pipeline(transaction=False) as pipe:
+        for lane, stage in queues:
+            pipe.lindex(broker.queue_key(app, _priority(lane, stage)), -1)
+        oldest = pipe.execute()
+    return {
+        "|".join(queue): time.time() - json.loads(message)["headers"].get("sent", 0)
+        for queue, message in zip(queues, oldest, strict=True)
+        if message
+    }

@@ -83,7 +83,7 @@ def renew_leases() -> None:
 
 
 def reap() -> None:
-    orders = runtime.steps.reap()
+    orders = runtime.steps.reap(dispatch.oldest_messages(runtime.link))
     for order in orders:
         dispatch.send(order)
     if orders:

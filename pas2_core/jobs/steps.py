@@ -181,10 +181,14 @@ class Steps:
         reply = self._save("give_up", claim.job_id, claim.step, claim.owner, code, 0, self._lease)
         return Order.read(reply) if reply else None
 
-    def reap(self) -> list[Order]:
+    def reap(self, oldest_messages: Mapping[str, float]) -> list[Order]:
+        """Takes the age in seconds of the oldest waiting message, by `LANE|STAGE`."""
+        ages = json.dumps({queue: milliseconds(age) for queue, age in oldest_messages.items()})
         # The fleet's clock must outlast any job that waits for a worker to come back.
         lasts = milliseconds(max(self._settings.retention, 30 * 86400))
-        return list(map(Order.read, self._link.run("reap", FORMAT_VERSION, self._lease, lasts)))
+        return list(
+            map(Order.read, self._link.run("reap", FORMAT_VERSION, self._lease, lasts, ages))
+        )
 
     def _save(self, script: str, *arguments: str | bytes | int) -> Any:
         return patiently(lambda: self._link.run(script, *arguments))

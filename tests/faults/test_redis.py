@@ -53,6 +53,9 @@ def _messages_waiting_for_one_thread(stack, provider):
     stack.worker(concurrency=1, lease=2)
     hold, job = holding(provider, "target"), stack.client().submit("What is thing 0?")
     wait_until(lambda: provider.seen("target"))
+    wait_until(
+        lambda: sum(map(stack.redis.client.llen, stack.redis.client.keys(QUEUE + b"*"))) == 3
+    )
     [queue] = stack.redis.client.keys(QUEUE + b"*")
     return job, hold, queue
 
@@ -67,6 +70,15 @@ def test_messages_that_come_twice_cost_nothing(stack, provider):
     wait_until(lambda: not stack.redis.client.keys(QUEUE + b"*"))
     assert len(provider.calls) == 6
     assert len(list(job.events())) == 11
+
+
+def test_messages_that_only_wait_for_a_thread_are_not_sent_again(stack, provider):
+    job, hold, queue = _messages_waiting_for_one_thread(stack, provider)
+    time.sleep(5)  # More than two leases.
+
+    assert stack.redis.client.llen(queue) == 3
+    hold.set()
+    assert_own_answers([job.result(60)], questions(1))
 
 
 def test_lost_messages_and_a_lost_chord_are_replaced(stack, provider):

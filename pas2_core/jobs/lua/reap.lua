@@ -16,13 +16,24 @@ if gap > 3000 then
 end
 if now < (tonumber(fleet.grace) or 0) then return {} end
 
+-- Messages leave a queue in order, so one that is younger than the oldest there has not been lost.
+local oldest = cjson.decode(ARGV[5])
+local function still_queued(lane, step, due)
+  local age = lane and oldest[lane .. '|' .. string.match(step, '^%a+')]
+  return age and now - due + lease <= age + 1000
+end
+
 local stalled, crashed, orders = {}, {}, {}
-for _, due in ipairs(redis.call('ZRANGE', P .. 'steps:' .. version, 0, now, 'BYSCORE', 'LIMIT', 0, 2000)) do
-  local id, step = string.match(due, '^(%x+):(.*)$')
-  redis.call('ZREM', P .. 'steps:' .. version, due)
-  local died = redis.call('HDEL', job_key(id), 'owner:' .. step) == 1
-  if crashed[id] == nil then stalled[#stalled + 1] = id end
-  crashed[id] = crashed[id] or died
+local overdue = redis.call('ZRANGE', P .. 'steps:' .. version, 0, now, 'BYSCORE', 'WITHSCORES')
+for i = 1, #overdue, 2 do
+  local id, step = string.match(overdue[i], '^(%x+):(.*)$')
+  local job = redis.call('HMGET', job_key(id), 'lane', 'owner:' .. step)
+  if job[2] or not still_queued(job[1], step, overdue[i + 1]) then
+    redis.call('ZREM', P .. 'steps:' .. version, overdue[i])
+    redis.call('HDEL', job_key(id), 'owner:' .. step)
+    if crashed[id] == nil then stalled[#stalled + 1] = id end
+    crashed[id] = crashed[id] or job[2]
+  end
 end
 
 for _, id in ipairs(stalled) do
@@ -31,7 +42,7 @@ for _, id in ipairs(stalled) do
   if job[1] ~= 'running' then
     release(id, version)
   elseif is_admitted(id) then
-    local redrives = redis.call('HINCRBY', key, 'redrives', 1)
+    redis.call('HINCRBY', key, 'redrives', 1)
     local crashes = crashed[id] and not job[4] and redis.call('HINCRBY', key, 'crashes', 1) or 0
     if crashes >= MAX_CRASHES then
       orders[#orders + 1] = abort(id, 'worker_crashed', lease)
@@ -41,8 +52,7 @@ for _, id in ipairs(stalled) do
       release(id, version)
       join_queue(id, queue, job[3])
     else
-      -- An unclaimed message may only be waiting for a thread, so each copy waits longer.
-      orders[#orders + 1] = drive(id, lease * math.min(redrives, 5))
+      orders[#orders + 1] = drive(id, lease)
     end
   end
 end
