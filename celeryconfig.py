@@ -38,8 +38,8 @@ broker_transport_options = {
 broker_connection_retry_on_startup = True
 broker_connection_max_retries = None
 broker_channel_error_retry = True
-# Each pooled connection serves one publishing thread at a time.
-broker_pool_limit = 8
+# Each publishing thread holds one, though workers/publishing.py does the sending.
+broker_pool_limit = 64
 
 # Results live in the job's record. The backend only counts the chord, and if that count expires
 # or is lost, the reaper sends the judge.

@@ -32,8 +32,7 @@ def _admit() -> None:
     if runtime.pulse.memory_percent >= _FULL_PERCENT:
         return
     orders = runtime.steps.admit(_capacity(), _AT_ONCE)
-    for order in orders:
-        dispatch.send(order)
+    dispatch.send(*orders)
     if len(orders) >= _AT_ONCE:
         runtime.room_made.set()
     elif any(order.lane == "bulk" for order in orders):

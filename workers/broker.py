@@ -1,17 +1,19 @@
-"""Every place where we change how Celery and kombu behave, with the fault that each avoids."""
+"""Changes to how a Celery worker takes messages and reports, each with the fault that it avoids."""
 
+import json
 import logging
+import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from queue import Empty
 from typing import Any, ClassVar
 from urllib.parse import quote, urlencode
 
 import celery
 import kombu
 import redis
-from celery.backends.redis import RedisBackend
 from celery.concurrency import thread
 from celery.events import EventDispatcher
 from celery.exceptions import SecurityWarning
@@ -19,9 +21,11 @@ from celery.worker import request, state
 from kombu.asynchronous import get_event_loop
 from kombu.transport import redis as transport
 
-from pas2_core.jobs.link import Link, connection_options
+from pas2_core.jobs.link import connection_options
 
 log = logging.getLogger(__name__)
+
+_MESSAGES_AT_ONCE = 16
 
 
 def kombu_url(url: str) -> str:
@@ -42,12 +46,6 @@ def kombu_url(url: str) -> str:
 _TLS_OPTIONS = {"ssl_cert_reqs", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}
 
 
-def queue_key(app: Any, priority: int) -> str:
-    """The Redis list in which kombu keeps our messages of one priority."""
-    name = app.conf.broker_transport_options["global_keyprefix"] + app.conf.task_default_queue
-    return f"{name}{transport.Channel.sep}{priority}" if priority else str(name)
-
-
 class Channel(transport.Channel):  # type: ignore[misc]
     """Takes messages without acknowledgements: the job's record says what was lost.
 
@@ -59,6 +57,30 @@ class Channel(transport.Channel):  # type: ignore[misc]
 
     def basic_consume(self, queue: str, no_ack: bool, *args: Any, **kwargs: Any) -> Any:
         return super().basic_consume(queue, True, *args, **kwargs)
+
+    def _brpop_start(self, timeout: float | None = None) -> None:
+        """kombu takes one message a round trip, which a busy worker's main thread rarely gets."""
+        queues = self.active_queues
+        keys = [self._q_for_pri(queue, step) for step in self.priority_steps for queue in queues]
+        count = min(max(Pool.threads - len(state.reserved_requests), 1), _MESSAGES_AT_ONCE)
+        self._in_poll, self._brpop_sent_at = self.client.connection, time.monotonic()
+        self._in_poll.send_command(
+            *("BLMPOP", self.brpop_timeout if timeout is None else timeout, len(keys)),
+            *(self.global_keyprefix + key for key in keys),
+            *("RIGHT", "COUNT", count),
+        )
+
+    def _brpop_read(self, **_: Any) -> bool:
+        try:
+            reply = self.client.connection.read_response()
+        finally:
+            self._in_poll = None
+        if not reply:
+            raise Empty
+        queue = reply[0].decode().removeprefix(self.global_keyprefix).partition(self.sep)[0]
+        for message in reply[1]:
+            self.connection._deliver(json.loads(message), queue)
+        return True
 
     @cached_property
     def _shared_client(self) -> Any:
@@ -89,6 +111,11 @@ class Task(celery.Task):  # type: ignore[misc]
 class Pool(thread.TaskPool):  # type: ignore[misc]
     """With prefetch off, a full worker would notice a free thread only a second later."""
 
+    threads: ClassVar[int] = 1
+
+    def on_start(self) -> None:
+        Pool.threads = self.limit
+
     def on_apply(self, *args: Any, **kwargs: Any) -> Any:
         applied = super().on_apply(*args, **kwargs)
         applied.f.add_done_callback(self._wake)
@@ -98,39 +125,6 @@ class Pool(thread.TaskPool):  # type: ignore[misc]
         # Several threads may finish together, so this errs toward waking.
         if len(state.reserved_requests) >= self.limit - 8 and (loop := get_event_loop()):
             loop.call_soon(lambda: None)
-
-
-class Backend(RedisBackend):  # type: ignore[misc]
-    """Counts chords, and nothing else.
-
-    Celery makes a backend and a connection pool for each thread, and subscribes to every task that
-    it sends. Nobody waits for our tasks' results, so one small pool does.
-    """
-
-    server: ClassVar[str] = ""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
-        self.thread_safe = True
-
-    def _get_pool(self, **_: Any) -> Any:
-        return Link(self.server, "", connections=8, timeout=10).pool
-
-    def on_task_call(self, producer: Any, task_id: str) -> None:
-        pass
-
-    def add_pending_result(self, result: Any, *args: Any, **kwargs: Any) -> Any:
-        return result
-
-    def remove_pending_result(self, result: Any) -> Any:
-        return result
-
-    def on_chord_part_return(self, *args: Any, **kwargs: Any) -> None:
-        """An error here would report as failed a task whose answer is safe."""
-        try:
-            super().on_chord_part_return(*args, **kwargs)
-        except redis.RedisError:
-            log.debug("A chord's count was lost, so the reaper will send its judge")
 
 
 class Dispatcher(EventDispatcher):  # type: ignore[misc]
@@ -159,9 +153,8 @@ class Dispatcher(EventDispatcher):  # type: ignore[misc]
             cls.current.flush()
 
 
-def install(url: str) -> None:
+def install() -> None:
     transport.Transport.Channel = Channel
-    Backend.server = url
     hush()
 
 

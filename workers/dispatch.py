@@ -6,15 +6,12 @@ import time
 
 from celery import chord
 from celery.canvas import Signature
-from kombu.exceptions import KombuError
 from redis import RedisError
 
-from pas2_core.jobs.link import Link
 from pas2_core.jobs.steps import Order
 from pas2_core.models.progress import LANES, Lane
 
-from . import broker
-from .celery_app import app
+from .celery_app import app, link, publisher
 
 log = logging.getLogger(__name__)
 
@@ -22,21 +19,17 @@ log = logging.getLogger(__name__)
 STAGE_RANK = {"judge": 0, "respond": 1, "paraphrase": 2}
 
 
-def send(order: Order | None) -> None:
-    if order is None or not order.steps:
-        return
+def send(*orders: Order | None) -> None:
     try:
-        if order.steps[0].startswith("respond"):
-            header = [_task(order, step) for step in order.steps]
-            chord(header, _task(order, "judge"), app=app).apply_async()
-        else:
-            _task(order, order.steps[0]).apply_async()
-    except (KombuError, RedisError, OSError) as error:
-        log.warning(
-            "A message could not be sent (%s). The reaper will send it again.",
-            type(error).__name__,
-            extra={"job_id": order.job_id},
-        )
+        with publisher.together():
+            for order in orders:
+                if order and order.steps and order.steps[0].startswith("respond"):
+                    header = [_task(order, step) for step in order.steps]
+                    chord(header, _task(order, "judge"), app=app).apply_async()
+                elif order and order.steps:
+                    _task(order, order.steps[0]).apply_async()
+    except RedisError as error:
+        log.warning("Tasks could not be sent (%s), so the reaper will.", type(error).__name__)
 
 
 def _task(order: Order, step: str) -> Signature:
@@ -51,7 +44,6 @@ def _task(order: Order, step: str) -> Signature:
         app=app,
         task_id=f"{order.job_id}-{step}{again}",
         priority=_priority(order.lane, stage),
-        headers={"sent": time.time()},
     )
 
 
@@ -59,12 +51,12 @@ def _priority(lane: Lane, stage: str) -> int:
     return STAGE_RANK[stage] + len(STAGE_RANK) * LANES.index(lane)
 
 
-def oldest_messages(link: Link) -> dict[str, float]:
+def oldest_messages() -> dict[str, float]:
     """Seconds that the oldest message of each `LANE|STAGE` has waited for a thread."""
     queues = [(lane, stage) for lane in LANES for stage in STAGE_RANK]
     with link.redis() as redis, redis.pipeline(transaction=False) as pipe:
         for lane, stage in queues:
-            pipe.lindex(broker.queue_key(app, _priority(lane, stage)), -1)
+            pipe.lindex(publisher.queue_key(_priority(lane, stage)), -1)
         oldest = pipe.execute()
     return {
         "|".join(queue): time.time() - json.loads(message)["headers"].get("sent", 0)

@@ -6,21 +6,20 @@ from functools import cached_property
 from pas2_core.detection.judging import Bench
 from pas2_core.jobs.counters import Counters
 from pas2_core.jobs.fleet import Fleet, Limits, Profile, Pulse, Quota
-from pas2_core.jobs.link import Link
 from pas2_core.jobs.quota import Pacer
 from pas2_core.jobs.steps import Claim, Steps
 from pas2_core.providers.prices import price_of
 from pas2_core.providers.registry import Providers
 from pas2_core.settings import needs_model, provider_of
 
-from .celery_app import redis_url, settings
+from .celery_app import link, settings
 
 
 class Runtime:
     """Building one opens no connection and loads no model, so Flower can import the app."""
 
     def __init__(self) -> None:
-        self.link = Link(redis_url, settings.prefix, connections=16, timeout=10)
+        self.link = link
         self.fleet = Fleet(self.link, settings)
         self.steps = Steps(self.link, settings)
         self.providers = Providers(settings)

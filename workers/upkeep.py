@@ -83,8 +83,7 @@ def renew_leases() -> None:
 
 
 def reap() -> None:
-    orders = runtime.steps.reap(dispatch.oldest_messages(runtime.link))
-    for order in orders:
-        dispatch.send(order)
+    orders = runtime.steps.reap(dispatch.oldest_messages())
+    dispatch.send(*orders)
     if orders:
         log.warning("Resumed %d stalled jobs", len(orders))

@@ -84,14 +84,11 @@ class Link:
             f"{options.get('host', 'localhost')}:{options.get('port', 6379)}"
         )
         defaults = {
-            "max_connections": connections,
-            "timeout": timeout / 2,
             "socket_timeout": timeout,
             "socket_connect_timeout": timeout,
             "retry": Retry(NoBackoff(), 0),
         }
-        pool: Any = Pool
-        self.pool = pool(**defaults | options | {"protocol": 2})
+        self.pool = Pool(connections, timeout / 2, **defaults | options | {"protocol": 2})
         self._redis = redis.Redis(connection_pool=self.pool)
 
     def key(self, *parts: object) -> str:
@@ -110,19 +107,11 @@ class Link:
         source, digest = _script(script)
         try:
             try:
-                return self._command("EVALSHA", digest, 0, self.prefix, *arguments)
+                return self.pool.exchange([("EVALSHA", digest, 0, self.prefix, *arguments)])[0]
             except exceptions.NoScriptError:
-                return self._command("EVAL", source, 0, self.prefix, *arguments)
+                return self.pool.exchange([("EVAL", source, 0, self.prefix, *arguments)])[0]
         except exceptions.RedisError as error:
             raise self._translated(error) from error
-
-    def _command(self, *words: object) -> Any:
-        connection = self.pool.get_connection()
-        try:
-            connection.send_command(*words)
-            return connection.read_response()
-        finally:
-            self.pool.release(connection)
 
     def _translated(self, error: exceptions.RedisError) -> Exception:
         said = " ".join(str(error).split())[:160]
@@ -136,7 +125,7 @@ class Link:
                 f"Redis at {self.where} cannot be reached: check PAS2_REDIS_URL, or run `pas2 up`."
             )
         if isinstance(error, exceptions.ReadOnlyError) or any(word in said for word in _NOT_NOW):
-            self.pool.disconnect(inuse_connections=False)  # After a failover, find the new primary.
+            self.pool.disconnect()  # After a failover, find the new primary.
         return Unavailable(f"Redis at {self.where} refused a command: {said}")
 
     def close(self) -> None:
