@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -13,6 +14,7 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
     field_validator,
+    model_validator,
 )
 from pydantic_core import PydanticSerializationError
 
@@ -23,6 +25,9 @@ from .chat import Message
 MAX_PARAPHRASES = 20
 MAX_VERIFIERS = 4
 MAX_METADATA_DEPTH = 32
+#: More than a request has, so that this many always include an unknown one.
+_MAX_FIELDS = 64
+_FAIL_FAST = Field(fail_fast=True)
 
 ModelName = Annotated[str, Field(min_length=1, max_length=300)]
 
@@ -41,14 +46,26 @@ class CheckRequest(BaseModel):
         None, min_length=1, max_length=MAX_PARAPHRASES, description="Null marks a lost answer"
     )
     system_prompt: str | None = None
-    context: str | list[str] | None = Field(None, description="Retrieved passages")
-    history: list[Message] | None = Field(None, description="The chat before the question")
+    context: str | Annotated[list[str], _FAIL_FAST] | None = Field(
+        None, description="Retrieved passages"
+    )
+    history: Annotated[list[Message], _FAIL_FAST] | None = Field(
+        None, description="The chat before the question"
+    )
     metadata: dict[str, JsonValue] | None = Field(None, description="Returned unchanged")
     target_model: ModelName | None = None
     paraphrase_model: ModelName | None = None
     judge_model: ModelName | None = None
     verifier_models: list[ModelName] | None = Field(None, max_length=MAX_VERIFIERS)
     callback_url: str | None = Field(None, max_length=2000, description="Gets the result")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_complaints(cls, fields: Any) -> Any:
+        """Describing every fault of a huge request would take seconds, hence `_FAIL_FAST` too."""
+        if not isinstance(fields, dict) or len(fields) <= _MAX_FIELDS:
+            return fields
+        return dict(islice(fields.items(), _MAX_FIELDS))
 
     @field_validator("query", "response", mode="before")
     @classmethod

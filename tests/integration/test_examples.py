@@ -6,6 +6,7 @@ import sys
 from contextlib import closing
 
 from pas2.stack.services import is_listening
+from tests.support.programs import path_with
 from tests.support.serving import TOKEN, http_client, serve
 from tests.support.simulator import answer_to
 from tests.support.stack import ROOT, free_port, wait_until
@@ -81,6 +82,7 @@ def test_curl_follows_a_check_and_a_batch(fleet):
         url=api.url,
         api_token=TOKEN,
         NO_PROXY="127.0.0.1",
+        PATH=path_with("curl", "jq"),
     )
 
     assert script.wait() == 0, script.output
