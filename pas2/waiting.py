@@ -66,7 +66,12 @@ def follow(watcher: Watcher, poll: Poll[T], timeout: float | None) -> Iterator[T
     if done:  # Most results are fetched after their job has ended: that needs no subscription.
         yield from items
         return
-    with watcher.watch(poll.channel, lambda message: message == poll.ignore or stirred.set()):
+
+    def stir(message: bytes) -> None:
+        if message != poll.ignore:
+            stirred.set()
+
+    with watcher.watch(poll.channel, stir):
         while True:
             yield from items
             if done:

@@ -1,0 +1,47 @@
+"""What workers/broker.py and workers/publishing.py are for. test_redis.py covers the restart."""
+
+import time
+
+from tests.support.checks import assert_own_answers, holding, questions
+from tests.support.stack import wait_until
+
+
+def test_hundreds_of_threads_share_a_few_connections_and_no_subscriptions(stack, provider):
+    stack.worker()
+    hold, redis = holding(provider, "target"), stack.redis.client
+    batch = stack.client().submit_many(questions(150))
+    wait_until(lambda: provider.in_flight == 400)
+    hold.set()
+
+    assert_own_answers([job.result(90) for job in batch.jobs()], questions(150))
+    assert len(redis.client_list()) < 45
+    assert not redis.pubsub_channels("*celery-task-meta*")
+    assert not redis.keys("*unacked*")
+
+
+def test_a_chord_sends_its_judge_without_the_reaper(stack):
+    stack.worker(lease=3600)
+
+    assert stack.client().submit("Why?").result(60).verdict == "consistent"
+
+
+def test_a_worker_keeps_trying_redis_at_a_steady_pace(stack):
+    worker = stack.worker()
+    stack.redis.kill()
+    wait_until(lambda: worker.output.count("Trying again") >= 2)
+    stack.redis.start()
+
+    assert worker.output.count("Trying again") == worker.output.count("Trying again in 2.00")
+    assert stack.client().submit("Why?").result(60).verdict == "consistent"
+
+
+def test_events_for_flower_go_in_batches(stack):
+    listener = stack.redis.client.pubsub(ignore_subscribe_messages=True)
+    listener.psubscribe("pas2:celery:*celeryev/task*")
+    stack.worker()
+    list(stack.client().submit_many(questions(50)).results(60))
+    time.sleep(0.5)
+
+    listener.get_message(timeout=1)  # The confirmation.
+    batches = list(iter(lambda: listener.get_message(timeout=0.5), None))
+    assert 0 < len(batches) < 100  # Of 900 events.
