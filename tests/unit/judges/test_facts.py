@@ -84,6 +84,7 @@ AGREE = [
     ("Who wrote it?", "Mark Twain.", "Samuel Clemens, better known as Mark Twain."),
     ("Where is she from?", "Melbourne.", "Moonee Ponds, a suburb of Melbourne."),
     ("How much is it?", "$50", "50 dollars"),
+    ("Who painted it?", "Van Gogh", "Vincent van Gogh"),
     (COLOUR, "grey", "It is gray."),
     ("What do pandas eat?", "Bamboo.", "Pandas feed almost entirely on bamboo shoots and leaves."),
     ("What do pandas eat?", "Pandas mainly eat bamboo.", "Their diet consists of bamboo."),

@@ -58,6 +58,7 @@ def test_useless_scores_flag_nothing(rows):
     ("query", "response", "gold", "right"),
     [
         ("Who painted it?", "Théodore Gericault did.", ["Géricault"], True),
+        ("Who painted it?", "Vincent van Gogh.", ["van Gogh"], True),
         ("Who was it?", "Ian Khama", ["Seretse Khama"], False),
         ("How many sides?", "It has six sides.", ["6"], True),
         ("How many sides?", "It has 16.", ["6"], False),

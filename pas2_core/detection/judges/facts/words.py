@@ -105,10 +105,13 @@ def names_and_words(
     """What the tokens add to a question whose words have the keys `asked`."""
     for run in runs(text, sentence):
         if not _is_capitalised(run[0]):
-            if run[0].key not in asked:
+            particle = run[0].lower in PARTICLES and text[run[0].end + 1 :][:1].isupper()
+            if run[0].key not in asked and not particle:
                 yield Word(run[0].start, run[0].end, run[0].key)
             continue
         capitals = [token for token in run if _is_capitalised(token)]
+        if len(capitals) > 1 and capitals[0].lower in PARTICLES:
+            del capitals[0]  # "Van Gogh" is "Vincent van Gogh".
         new = [token for token in capitals if token.key not in asked]
         if not (telling := [t for t in new if t.lower not in TITLES]):
             yield from (Word(token.start, token.end, token.key) for token in new)
