@@ -25,6 +25,8 @@ log = logging.getLogger(__name__)
 
 #: A small model on a CPU writes about 15 tokens a second, and rambles once it has answered.
 MAX_TOKENS = {"target": 96, "paraphrase": 400, "judge": 600, "probe": 4}
+#: mistral.rs 0.9.5 never frees its prefix cache: a 1.7B model grew to 23 GB in 200 calls.
+_NO_PREFIX_CACHE = {"prefix_cache_n": 0}
 
 
 def require_runtime() -> None:
@@ -68,11 +70,12 @@ class LocalProvider:
                 which = runtime.Which.Plain(
                     model_id=str(folder), write_uqff=str(partial / "q8.uqff")
                 )
-                runner = runtime.Runner(which, in_situ_quant="Q8_0")
+                runner = runtime.Runner(which, in_situ_quant="Q8_0", **_NO_PREFIX_CACHE)
                 partial.rename(saved)
                 return runner
         shards = [str(shard) for shard in sorted(saved.glob("*.uqff"))]
-        return runtime.Runner(runtime.Which.Plain(model_id=str(folder), from_uqff=shards))
+        which = runtime.Which.Plain(model_id=str(folder), from_uqff=shards)
+        return runtime.Runner(which, **_NO_PREFIX_CACHE)
 
     def send(self, name: str, prompt: Prompt, mode: JsonMode, timeout: float) -> Reply:
         from mistralrs import ChatCompletionRequest
