@@ -8,22 +8,14 @@ x-pas2: &pas2
       EXTRAS: ${PAS2_EXTRAS:-server}
   init: true
   restart: unless-stopped
-  env_file:
-    - path: .env
-      required: false
   depends_on:
     redis:
       condition: service_healthy
 
-x-redis: &redis
+x-shared: &shared
   PAS2_REDIS_URL: redis://:${PAS2_REDIS_PASSWORD:?set it in .env, to letters and digits}@redis:6379/0
-
-# Provider keys stay with the workers.
-x-no-keys: &no-keys
-  MISTRAL_API_KEY: ""
-  HF_MISTRAL_API_KEY: ""
-  OPENAI_API_KEY: ""
-  HF_OPENAI_API_KEY: ""
+  PAS2_PREFIX: ${PAS2_PREFIX:-pas2}
+  PAS2_LOG_FORMAT: ${PAS2_LOG_FORMAT:-text}
 
 services:
   redis:
@@ -54,7 +46,11 @@ services:
   worker:
     <<: *pas2
     command: ["pas2", "worker"]
-    environment: *redis
+    # Only workers read .env, so the providers' keys stay with them.
+    env_file:
+      - path: .env
+        required: false
+    environment: *shared
     volumes:
       - models:/home/pas2/.cache
     # A call in flight may take PAS2_CALL_TIMEOUT, which is 300 s by default.
@@ -68,7 +64,7 @@ services:
     <<: *pas2
     command: ["pas2", "serve", "--host", "0.0.0.0", "--port", "8000"]
     environment:
-      <<: [*redis, *no-keys]
+      <<: *shared
       PAS2_API_TOKEN: ${PAS2_API_TOKEN:?set it in .env}
     ports:
       - 127.0.0.1:8000:8000
@@ -81,7 +77,7 @@ services:
     <<: *pas2
     command: ["pas2", "flower", "--host", "0.0.0.0", "--port", "5555"]
     environment:
-      <<: [*redis, *no-keys]
+      <<: *shared
       PAS2_FLOWER_AUTH: ${PAS2_FLOWER_AUTH:?set it in .env, as user:password}
     ports:
       - 127.0.0.1:5555:5555

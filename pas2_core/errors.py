@@ -51,13 +51,19 @@ class ProviderError(PAS2Error):
     ACCOUNT = frozenset({"bad_key", "missing_key", "out_of_credit", "unknown_model"})
 
     def __init__(
-        self, code: str, message: str, detail: str = "", retry_after: float | None = None
+        self,
+        code: str,
+        message: str,
+        detail: str = "",
+        retry_after: float | None = None,
+        status: int | None = None,
     ) -> None:
-        super().__init__(code, message, detail, retry_after)
+        super().__init__(code, message, detail, retry_after, status)
         self.code = code
         self.message = message
         self.detail = detail
         self.retry_after = retry_after
+        self.status = status
 
     def __str__(self) -> str:
         return self.message

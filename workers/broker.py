@@ -21,7 +21,7 @@ from celery.worker import request, state
 from kombu.asynchronous import get_event_loop
 from kombu.transport import redis as transport
 
-from pas2_core.jobs.link import connection_options
+from pas2_core.jobs.link import TLS_OPTIONS, connection_options
 
 log = logging.getLogger(__name__)
 
@@ -39,11 +39,8 @@ def kombu_url(url: str) -> str:
     place = f"{login}{f'[{host}]' if ':' in host else host}:{options.get('port', 6379)}/{database}"
     if options.get("connection_class") is not redis.SSLConnection:
         return f"redis://{place}"
-    files = {name: options[name] for name in options.keys() & _TLS_OPTIONS}
+    files = {name: options[name] for name in options.keys() & TLS_OPTIONS}
     return f"rediss://{place}?{urlencode({'ssl_cert_reqs': 'required'} | files)}"
-
-
-_TLS_OPTIONS = {"ssl_cert_reqs", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}
 
 
 class Channel(transport.Channel):  # type: ignore[misc]
@@ -59,15 +56,19 @@ class Channel(transport.Channel):  # type: ignore[misc]
         return super().basic_consume(queue, True, *args, **kwargs)
 
     def _brpop_start(self, timeout: float | None = None) -> None:
-        """kombu takes one message a round trip, which a busy worker's main thread rarely gets."""
-        queues = self.active_queues
-        keys = [self._q_for_pri(queue, step) for step in self.priority_steps for queue in queues]
-        count = min(max(Pool.threads - len(state.reserved_requests), 1), _MESSAGES_AT_ONCE)
+        """kombu takes one message a round trip, which a busy worker's main thread rarely gets.
+        It also lets low priorities take every thread: here the last tenth is for interactive work.
+        """
+        steps, seconds = self.priority_steps, self.brpop_timeout if timeout is None else timeout
+        count = Pool.threads - Pool.threads // 10 - len(state.reserved_requests)
+        if count <= 0:
+            steps, seconds, count = steps[: len(steps) // 2], 0.05, 1
+        keys = [self._q_for_pri(queue, step) for step in steps for queue in self.active_queues]
         self._in_poll, self._brpop_sent_at = self.client.connection, time.monotonic()
         self._in_poll.send_command(
-            *("BLMPOP", self.brpop_timeout if timeout is None else timeout, len(keys)),
+            *("BLMPOP", seconds, len(keys)),
             *(self.global_keyprefix + key for key in keys),
-            *("RIGHT", "COUNT", count),
+            *("RIGHT", "COUNT", min(count, _MESSAGES_AT_ONCE)),
         )
 
     def _brpop_read(self, **_: Any) -> bool:

@@ -43,14 +43,15 @@ class StepChat:
         """An interactive check fails fast. A bulk check fails only by its own fault."""
         chat, self._model = runtime.providers.chat, model
         if provider_of(model) not in runtime.pacers:
-            raise ProviderError("model_not_allowed", f"This worker does not offer {model}.")
+            raise Deferred("the models have changed")  # Admission gives it the present ones.
         try:
-            return chat(model, prompt, self, 1 if health.is_paused(model) else None)
+            if health.is_paused(model):
+                return chat(model, prompt, self, 1, health.SHORT_TIMEOUT)
+            return chat(model, prompt, self)
         except ProviderError as error:
             if not health.may_be_general(error):
                 raise
-            # A job that is set back twice may itself be the cause, so then a probe decides.
-            if error.code in error.ACCOUNT and not self._claim.setbacks:
+            if self._is_surely_general(error):
                 health.pause(model, error)
             elif not self._bulk:
                 health.examine_later(model)
@@ -61,6 +62,13 @@ class StepChat:
             if self._bulk:
                 raise Deferred(error.code, setback=True) from None
             raise
+
+    def _is_surely_general(self, error: ProviderError) -> bool:
+        """Otherwise a probe decides. A 400 may only be quoting the question, and a job that is set
+        back twice may itself be the cause, unless that is money: a probe costs too little."""
+        if error.code not in error.ACCOUNT or error.status in (400, 422):
+            return False
+        return error.code == "out_of_credit" or not self._claim.setbacks
 
     def _once_more(self, model: str, prompt: Prompt) -> Reply:
         """The provider answers a probe. It may have just recovered, or be failing only in part."""
@@ -94,6 +102,8 @@ class StepChat:
         runtime.pacers[provider].leave(ticket, attempt)
         runtime.counters.call(provider, attempt)
         self._looked = 0.0
+        if attempt.error and attempt.error.code == "timeout":
+            health.examine_later(attempt.model)  # Its retries would take as long again.
 
     def wait(self, seconds: float, *, throttled: bool) -> None:
         until = time.monotonic() + seconds

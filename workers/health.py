@@ -18,12 +18,14 @@ log = logging.getLogger(__name__)
 _PROBE = Prompt("probe", [Message(role="user", content="Say OK.")], max_tokens=16)
 #: Probes come this often at first, and at least this often in a long outage.
 _FIRST_PROBE, _SLOWEST_PROBE = 2.0, 15.0
+#: For the probe that decides on a pause, and for interactive calls during one. Probes for
+#: resuming get the whole of PAS2_CALL_TIMEOUT, so that a model that is only slow passes.
+SHORT_TIMEOUT = 30.0
 #: A pause that no worker probes is for a model that is no longer offered.
 _ABANDONED = 900.0
 
 _examining: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 _last_well: dict[str, float] = {}
-_probing: set[str] = set()
 
 
 def is_paused(model: str) -> bool:
@@ -53,7 +55,7 @@ def examine(model: str, gate: Gate | None) -> bool:
             return False
         if _last_well.get(model, 0) > asked:
             return True
-        if error := _probe(model, gate, attempts=2):
+        if error := _probe(model, gate, 2, SHORT_TIMEOUT):
             pause(model, error)
             return False
         _last_well[model] = time.monotonic()
@@ -69,34 +71,32 @@ def probe_pauses() -> None:
     """Called every second. One worker of the fleet probes each paused model."""
     for what, found in list(runtime.pulse.pauses.items()):
         kind, _, model = what.partition(":")
-        if kind != "model" or model in _probing:
+        if kind != "model":
             continue
         every = min(max((time.time() - found.since) / 4, _FIRST_PROBE), _SLOWEST_PROBE)
         if model not in settings.offered_models:
             if time.time() - found.checked > _ABANDONED or len(runtime.pulse.workers) == 1:
                 runtime.fleet.resume(what)
         elif runtime.fleet.my_turn(f"probe:{model}", every):
-            _probing.add(model)
             threading.Thread(target=_reprobe, args=[model, found.since], daemon=True).start()
 
 
 def _reprobe(model: str, since: float) -> None:
-    try:
-        if error := _probe(model, None, attempts=1):
-            if is_paused(model):
-                pause(model, error, since)
-            return
-        runtime.pulse.pauses.pop(f"model:{model}", None)
-        with suppress(Unavailable):
-            if runtime.fleet.resume(f"model:{model}"):
-                log.info("%s answers again, so its bulk work resumes", model)
-    finally:
-        _probing.discard(model)
+    if error := _probe(model, None, 1, None):
+        if is_paused(model):
+            pause(model, error, since)
+        return
+    runtime.pulse.pauses.pop(f"model:{model}", None)
+    with suppress(Unavailable):
+        if runtime.fleet.resume(f"model:{model}"):
+            log.info("%s answers again, so its bulk work resumes", model)
 
 
-def _probe(model: str, gate: Gate | None, attempts: int) -> ProviderError | None:
+def _probe(
+    model: str, gate: Gate | None, attempts: int, timeout: float | None
+) -> ProviderError | None:
     try:
-        runtime.providers.chat(model, _PROBE, gate, attempts)
+        runtime.providers.chat(model, _PROBE, gate, attempts, timeout)
     except ProviderError as error:
         if may_be_general(error) and error.code != "rate_limited":
             return error

@@ -64,7 +64,7 @@ def check(
         del options["n_paraphrases"]
     fields |= {name: value for name, value in options.items() if value not in (None, ())}
     fields |= {"history": _json(history, "--history")} if history else {}
-    fields["query"] = sys.stdin.read().strip() if question == "-" else question
+    fields["query"] = _from_stdin() if question == "-" else question
     wanted, own = parse_request(fields), Settings.load()
     if not own.redis_url:  # Refuse before anything is started. A fleet has its own limits.
         wanted.check_size(own.max_query_chars, own.max_request_bytes)
@@ -80,6 +80,13 @@ def check(
             raise click.ClickException(str(error)) from None
     print_json(result) if as_json else show_result(result)
     sys.exit(1 if result.verdict == "inconclusive" else 0)
+
+
+def _from_stdin() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise InvalidRequest("The question on stdin is not UTF-8 text: convert it.") from None
 
 
 def _json(text: str | bytes, flag: str) -> Any:

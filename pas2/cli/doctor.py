@@ -72,6 +72,9 @@ def _queue(client: Client) -> list[tuple[str, list[_Said]]]:
 
 
 def _redis(info: dict[str, Any], where: str) -> Iterator[_Said]:
+    if not info:
+        yield "warning", f"It answers at {where}, but hides its settings: allow INFO."
+        return
     version = str(info.get("valkey_version") or info.get("redis_version"))
     if int(version.partition(".")[0]) < 7 or info.get("cluster_enabled"):
         yield "problem", f"Version {version} at {where}. PAS2 needs 7 or later, and no cluster."

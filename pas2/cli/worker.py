@@ -54,8 +54,9 @@ def supervising(workers: Sequence[Child], others: Sequence[Child] = ()) -> Itera
                 time.sleep(0.25)
                 for child in (*others, *workers):
                     child.revive()
-        with suppress(KeyboardInterrupt, OSError):
+        with suppress(OSError):  # The same Ctrl-C may have ended the reader of our output.
             click.echo("Stopping once the calls in flight end. Ctrl-C stops at once.", err=True)
+        with suppress(KeyboardInterrupt):
             stop_all(workers)
     finally:
         for child in workers:

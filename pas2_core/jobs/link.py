@@ -24,6 +24,8 @@ from .pool import Pool
 T = TypeVar("T")
 
 _LUA = Path(__file__).with_name("lua")
+_ADDRESS = {"connection_class", "host", "port", "path", "db", "username", "password"}
+TLS_OPTIONS = {"ssl_cert_reqs", "ssl_ca_certs", "ssl_certfile", "ssl_keyfile"}
 #: Errors with which a running Redis says "not now".
 _NOT_NOW = ("LOADING", "BUSY", "MISCONF", "MASTERDOWN", "NOREPLICAS", "READONLY")
 
@@ -54,11 +56,18 @@ def connection_options(url: str) -> dict[str, Any]:
     if url.startswith("/"):
         url = f"unix://{quote(url)}"
     try:
-        return dict(parse_url(url))  # type: ignore[no-untyped-call]
+        options = dict(parse_url(url))  # type: ignore[no-untyped-call]
     except ValueError:
         raise SettingsError(
             "PAS2_REDIS_URL: must be redis://host:port/0, rediss://host:port/0 or unix:///path"
         ) from None
+    # A URL that is shared with an application may carry options meant for its own client.
+    tls = options.get("connection_class") is redis.SSLConnection
+    return {
+        name: value
+        for name, value in options.items()
+        if name in _ADDRESS or (tls and name in TLS_OPTIONS)
+    }
 
 
 @cache
@@ -115,8 +124,13 @@ class Link:
 
     def _translated(self, error: exceptions.RedisError) -> Exception:
         said = " ".join(str(error).split())[:160]
-        if isinstance(error, exceptions.AuthenticationError | exceptions.NoPermissionError):
+        if isinstance(error, exceptions.AuthenticationError):
             return Unavailable(f"Redis at {self.where} refused the login: check PAS2_REDIS_URL.")
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return Unavailable(
+                f"The certificate of Redis at {self.where} is not trusted: check its host name, "
+                "or add ?ssl_ca_certs=FILE to PAS2_REDIS_URL."
+            )
         if isinstance(error, exceptions.OutOfMemoryError) or "OOM command" in said:
             return BacklogFull("Redis is full: raise its maxmemory, or lower PAS2_RETENTION.")
         away = exceptions.ConnectionError | exceptions.TimeoutError | exceptions.InvalidResponse

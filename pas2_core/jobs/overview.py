@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pydantic import BaseModel
+from redis.exceptions import ResponseError
 
 from pas2_core.models import FORMAT_VERSION, Lane, Status
 from pas2_core.models.progress import LANES
@@ -155,6 +156,10 @@ class Inspector:
         return summaries
 
     def server(self) -> dict[str, Any]:
-        """Redis's INFO."""
+        """Redis's INFO, or nothing if this user may not see it."""
         with self._link.redis() as redis:
-            return dict(redis.info())
+            redis.ping()
+            try:
+                return dict(redis.info())
+            except ResponseError:
+                return {}

@@ -106,8 +106,6 @@ class Pacer:
 
     def _take(self, lane: Lane, tokens: int, ticket: str | None) -> tuple[bool, float]:
         quota = self._quota
-        with self._lock:
-            owed, self._owed = self._owed, 0
         try:
             booked, microseconds = self._link.run(
                 "quota_take",
@@ -118,7 +116,6 @@ class Pacer:
                 (quota.tpm or 0) / 60 * MARGIN,
                 quota.concurrency or 0,
                 tokens,
-                owed,
                 self._lease,
             )
         except Unavailable:
@@ -150,9 +147,24 @@ class Pacer:
         if usage and usage.tokens:
             self._output_tokens += ((usage.output_tokens or 0) - self._output_tokens) * 0.2
             self._tokens += (usage.tokens - self._tokens) * 0.1
-            if attempt.booked_tokens:
-                with self._lock:
-                    self._owed += usage.tokens - attempt.booked_tokens
+        refused = attempt.error and attempt.error.status
+        used = 0 if refused else usage.tokens if usage else None
+        if attempt.booked_tokens and used is not None:
+            self._settle(used - attempt.booked_tokens)
+
+    def _settle(self, tokens: int) -> None:
+        """Correct what was booked, once the error amounts to a tenth of a second's quota."""
+        rates = [(self._quota.tpm or 0) / 60 * MARGIN, self._found_token_rate]
+        if not any(rates):
+            return
+        with self._lock:
+            self._owed += tokens
+            seconds = self._owed / min(filter(None, rates))
+            if abs(seconds) < 0.1:
+                return
+            self._owed = 0
+        with self._link.redis() as redis, redis.pipeline() as pipe:
+            pipe.hincrbyfloat(self._key, "tokens", seconds * 1000).expire(self._key, 3600).execute()
 
     def _heed(self, attempt: Attempt) -> None:
         low = {

@@ -23,6 +23,9 @@ _NO_MODEL = re.compile(
     r"model_not_found|(invalid|unknown)[_ ]model|no such model"
     r"|\bmodel\b[^\n]{0,100}(not found|not exist|been (deprecated|decommissioned|retired))"
 )
+_BAD_KEY = re.compile(
+    r"(invalid|incorrect).{0,10}api.key|api.key.(is )?(not valid|invalid|expired)"
+)
 _FILTERED = re.compile(r"content[_ ](filter|policy)|invalid_prompt|flagged")
 _DURATION = re.compile(r"(\d+(?:\.\d+)?)(ms|s|m|h)")
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
@@ -42,7 +45,7 @@ def failure_of(model: str, exchange: Exchange, key: str | None) -> ProviderError
         message = f"{model} is rate limited: set {variable(provider, 'RPM')} to your quota."
     elif status >= 500 or status in (408, 409, 425):
         code, message = "server_error", f"{model} failed with HTTP {status}."
-    elif status == 401:
+    elif status == 401 or _BAD_KEY.search(said):
         code, message = "bad_key", f"{provider} refused the key: check {variable(provider, 'KEY')}."
         body = ""  # Providers quote part of the key here.
     elif status == 413 or _TOO_LONG.search(said):
@@ -61,7 +64,7 @@ def failure_of(model: str, exchange: Exchange, key: str | None) -> ProviderError
         message = f"{provider} denied access to {model}: check {variable(provider, 'KEY')}."
     else:
         code, message = "bad_request", f"{model} refused the request with HTTP {status}."
-    return ProviderError(code, message, _detail(body), retry_after(exchange.headers))
+    return ProviderError(code, message, _detail(body), retry_after(exchange.headers), status)
 
 
 def no_response(model: str, *, timed_out: bool) -> ProviderError:

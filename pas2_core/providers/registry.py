@@ -59,7 +59,12 @@ class Providers:
                 load(model.partition(":")[2])
 
     def chat(
-        self, model: str, prompt: Prompt, gate: Gate | None = None, attempts: int | None = None
+        self,
+        model: str,
+        prompt: Prompt,
+        gate: Gate | None = None,
+        attempts: int | None = None,
+        timeout: float | None = None,
     ) -> Reply:
         """Ask a model, with retries. A server that refuses a schema is asked more loosely."""
         try:
@@ -74,7 +79,7 @@ class Providers:
             send = partial(self._attempt, adapter, model, prompt, mode)
             try:
                 reply = with_retries(
-                    send, model, tokens, gate or OpenGate(), self._settings, attempts
+                    send, model, tokens, gate or OpenGate(), self._settings, attempts, timeout
                 )
             except ProviderError as error:
                 # Not every server says what it disliked, so any refusal earns a looser try.
@@ -111,6 +116,8 @@ class Providers:
             reply.usage.cost = cost_of(reply.usage, price_of(model, self._settings))
         except ProviderError as error:
             failure = error
+        except UnicodeEncodeError:
+            failure = ProviderError("bad_request", "The prompt is not valid Unicode text.")
         return reply, Attempt(
             model,
             seconds=time.monotonic() - started,

@@ -33,7 +33,13 @@ class OpenGate:
 
 
 def with_retries(
-    send: Send, model: str, prompt_tokens: int, gate: Gate, settings: Settings, attempts: int
+    send: Send,
+    model: str,
+    prompt_tokens: int,
+    gate: Gate,
+    settings: Settings,
+    attempts: int,
+    timeout: float | None,
 ) -> Reply:
     """Send until there is a reply, a permanent error, or no attempt or time is left.
 
@@ -45,7 +51,7 @@ def with_retries(
         booked = gate.enter(model, prompt_tokens)
         attempt = Attempt(model, 0.0, booked)
         try:
-            reply, attempt = send(min(settings.call_timeout, left), booked)
+            reply, attempt = send(min(settings.call_timeout, timeout or left, left), booked)
         finally:
             gate.leave(attempt)
         if reply is not None:

@@ -1,10 +1,11 @@
 """A provider that fails for everybody must not burn a backlog."""
 
 import json
+import threading
 
 import pytest
 
-from tests.support.checks import assert_own_answers, questions
+from tests.support.checks import assert_own_answers, holding, questions
 from tests.support.simulator import Reply, error
 from tests.support.stack import wait_until
 
@@ -12,6 +13,7 @@ OUTAGES = {
     "server_error": ("mistral", error(503)),
     "connection": ("mistral", Reply(drop=True)),
     "bad_key": ("mistral", error(401)),
+    "forbidden": ("mistral", error(403)),
     "unknown_model": ("openai", error(404, "The model does not exist", "model_not_found")),
     "out_of_credit": ("openai", error(429, "You exceeded your quota", "insufficient_quota")),
 }
@@ -37,7 +39,14 @@ def test_bulk_work_pauses_and_resumes_while_interactive_checks_fail_fast(fleet, 
 
 
 @pytest.mark.parametrize(
-    "reply", [error(500), error(403), error(400, "context_length_exceeded"), Reply(content=None)]
+    "reply",
+    [
+        error(500),
+        error(403),
+        error(400, "context_length_exceeded"),
+        error(400, "Not allowed: What does insufficient funds mean?"),
+        Reply(content=None),
+    ],
 )
 def test_one_bad_question_fails_and_pauses_nothing(fleet, reply):
     client = fleet.client()
@@ -85,3 +94,46 @@ def test_a_backlog_moves_to_the_model_that_replaces_a_retired_one(stack, provide
     assert_own_answers([job.result(60) for job in batch.jobs()], questions(5))
     assert len(provider.seen("target")) == 20
     wait_until(lambda: not client.fleet.pauses())
+
+
+def test_a_bad_key_that_comes_as_a_400_pauses_too(fleet):
+    client = fleet.client()
+    fleet.provider.rule = lambda call: error(400, "API key not valid")
+    job = client.submit("Why?", lane="bulk")
+
+    assert wait_until(client.fleet.pauses)[0].code == "bad_key"
+    fleet.provider.reset()
+    assert job.result(60).verdict == "consistent"
+
+
+def test_too_little_credit_for_a_question_fails_none_though_probes_pass(fleet):
+    provider, client = fleet.provider, fleet.client()
+    provider.rule = lambda call: None if call.role == "probe" else error(402)
+    job = client.submit("Why?", lane="bulk")
+
+    wait_until(lambda: len(provider.seen(status=402)) >= 3)
+    provider.reset()
+    assert_own_answers([job.result(60)], ["Why?"])
+
+
+def test_a_probe_that_hangs_does_not_block_the_resume(fleet):
+    provider, hold = fleet.provider, threading.Event()
+    provider.rule = lambda call: Reply(503, hold=hold) if call.role == "probe" else error(401)
+    job = fleet.client().submit("Why?", lane="bulk")
+    wait_until(lambda: provider.seen("probe"))
+
+    provider.reset()
+    assert job.result(60).verdict == "consistent"
+    hold.set()
+
+
+def test_running_jobs_follow_the_workers_to_another_provider(stack, provider):
+    stack.configure(lease=2)
+    old, hold = stack.worker(), holding(provider, "paraphrase")
+    batch = stack.client().submit_many(questions(5))
+    wait_until(lambda: len(provider.calls) == 5)
+    old.kill()
+    hold.set()
+
+    stack.worker(target_model="openai:x", paraphrase_model="openai:x")
+    assert_own_answers([job.result(60) for job in batch.jobs()], questions(5))

@@ -110,3 +110,13 @@ def test_a_flood_of_interactive_checks_does_not_starve_bulk(stack, provider):
 
     assert client.submit("Overnight?", lane="bulk").result(60).verdict == "consistent"
     assert flood.counts().pending > 500
+
+
+def test_a_refused_prompt_gives_its_tokens_back(stack, provider):
+    stack.worker(mistral_tpm=60_000)
+    provider.rule = lambda c: error(413) if (c.role, c.question) == ("target", "Long?") else None
+    client = stack.client()
+
+    # Each of its four wordings books over three minutes of the quota.
+    assert client.submit("Long?", context="word " * 160_000).result(60).verdict == "inconclusive"
+    assert client.submit("Short?").result(60).verdict == "consistent"

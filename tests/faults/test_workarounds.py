@@ -6,11 +6,14 @@ from tests.support.checks import assert_own_answers, holding, questions
 from tests.support.stack import wait_until
 
 
-def test_hundreds_of_threads_share_a_few_connections_and_no_subscriptions(stack, provider):
+def test_a_full_worker_has_room_for_interactive_work_and_few_connections(stack, provider):
     stack.worker()
     hold, redis = holding(provider, "target"), stack.redis.client
     batch = stack.client().submit_many(questions(150))
-    wait_until(lambda: provider.in_flight == 400)
+    wait_until(lambda: provider.in_flight >= 360)
+    # Bulk leaves some threads free, however slow its calls are.
+    given = {"response": "A.", "paraphrased_responses": ["A."]}
+    assert stack.client().submit("Urgent?", **given).result(60).verdict == "consistent"
     hold.set()
 
     assert_own_answers([job.result(90) for job in batch.jobs()], questions(150))

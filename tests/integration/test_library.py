@@ -116,6 +116,12 @@ def test_a_failed_answer_is_an_error_string_that_the_judge_never_sees(simulator)
     assert "Error:" not in str(simulator.seen("judge")[0].body)
 
 
+def test_a_query_that_is_not_text_fails_alone(simulator):
+    good, bad = PAS2().get_responses([QUESTION, "b\udce9?"])
+
+    assert (good, bad) == (answer_to(QUESTION), "Error: The prompt is not valid Unicode text.")
+
+
 def test_a_failed_judge_gives_the_summary_that_programs_test_for(simulator, caplog):
     simulator.rule = lambda call: error(500) if call.role == "judge" else None
     detector = PAS2()

@@ -187,6 +187,12 @@ def test_one_idempotency_key_gives_one_job_even_in_a_race(fleet):
     )
 
 
+def test_a_url_may_carry_options_for_another_client(fleet):
+    url = f"{fleet.redis.url}?decode_responses=True&timeout=5&ssl_cert_reqs=none"
+
+    assert pas2.Client(url).submit(QUESTION).result(60).verdict == "consistent"
+
+
 def test_two_workers_share_one_jobs_answers(stack, provider):
     stack.workers(2, concurrency=2)
     hold = threading.Event()

@@ -2,7 +2,7 @@
 -- slot, or else until it is worth asking again. Rates are per second, and 0 means no limit.
 local provider, lane, ticket = ARGV[2], ARGV[3], ARGV[4]
 local rate, token_rate, at_once = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
-local tokens, owed, lease = tonumber(ARGV[8]), tonumber(ARGV[9]), ARGV[10]
+local tokens, lease = tonumber(ARGV[8]), ARGV[9]
 local key = P .. 'quota:' .. provider
 now = clock[1] * 1000 + clock[2] / 1000
 even_when_full()
@@ -18,10 +18,6 @@ rate = lower(lower(rate, stated.rate), learned.rate)
 token_rate = lower(token_rate, stated.token_rate)
 
 local next_request, next_tokens = tonumber(pace.request) or 0, tonumber(pace.tokens) or 0
-if token_rate > 0 and owed ~= 0 then
-  next_tokens = next_tokens + owed / token_rate * 1000
-  redis.call('HSET', key, 'tokens', next_tokens)
-end
 local slot = math.max(now, tonumber(learned.hold) or 0, rate > 0 and next_request or 0,
   token_rate > 0 and next_tokens - 1000 or 0)
 
