@@ -25,7 +25,6 @@ from pas2.batch.summary import Summary
 from pas2.batch.terms import Terms
 from pas2.client import Client
 from pas2_core.errors import Unavailable
-from pas2_core.jobs.link import own_socket
 from pas2_core.models import MAX_PARAPHRASES
 from pas2_core.settings import Settings
 
@@ -35,6 +34,7 @@ from .session import queue
 from .text import plain
 
 _MODELS = ("target_model", "paraphrase_model", "judge_model", "verifier_models")
+_ANSWERS = ("response", "paraphrased_responses")
 _MAX_COMPLAINTS = 20
 
 
@@ -154,6 +154,7 @@ class _Command:
         if "verifier_models" in self._models:
             self._models["verifier_models"] = list(self._models["verifier_models"])
         self._complaints = 0
+        self._answered = True
 
     def dry_run(self, as_json: bool) -> int:
         terms, threads = self._foresee()
@@ -183,13 +184,12 @@ class _Command:
 
     def _check_rows(self, journal: Journal, output: Output) -> Stop | None:
         options = self._options
-        with queue(options["local"], **self._models) as session:
+        with queue(options["local"], answered=self._answered, **self._models) as session:
             client, settings = session.client, session.settings
             terms = Terms.of(self._asked(session.request_fields), settings, client.fleet.profile(0))
             client.validate(terms.probe)
             check_setup(journal, terms.setup, options["retry_failed"])
-            shared = settings.redis_url or client.link.where == str(own_socket(settings.data_dir))
-            rules = Rules(options["max_cost"], options["redis_wait"], own_workers=not shared)
+            rules = Rules(options["max_cost"], options["redis_wait"], own_workers=session.private)
             runner = Runner(client, terms, journal, rules, self._complain)
             journal.commit()
             output.begin()
@@ -218,6 +218,8 @@ class _Command:
         for item in self._source.items(_note):
             if item.problem and len(faults) <= _MAX_COMPLAINTS:
                 faults.append((item.line, item.problem))
+            if not item.problem and not all(map(item.fields.get, _ANSWERS)):
+                self._answered = False
             yield item
         for fault in faults:
             self._complain(*fault)

@@ -29,11 +29,16 @@ class Session:
     settings: Settings
     #: To merge into each request. They name the models, so that no paid one can stand in.
     request_fields: dict[str, Any]
+    #: Whether Redis and the worker end with this command.
+    private: bool = False
 
 
 @contextmanager
-def queue(local: bool, **named: Any) -> Iterator[Session]:
-    """`named` are models that the command line asks for, by their request fields."""
+def queue(local: bool, *, answered: bool = False, **named: Any) -> Iterator[Session]:
+    """`named` are models that the command line asks for, by their request fields.
+
+    `answered` says that every request brings all its answers, so that the target needs no key.
+    """
     settings = Settings.load(**named)
     if local:
         settings = settings.keyless()
@@ -45,15 +50,26 @@ def queue(local: bool, **named: Any) -> Iterator[Session]:
             yield Session(client, settings, (_local_fields(client) if local else {}) | named)
             return
 
-    settings.require(settings.offered_models)
+    stand_ins = _unused_keys(settings) if answered else {}
+    settings.model_copy(update=stand_ins).require(settings.offered_models)
     binary = redis_server.find_server(settings.cache_dir)
     fetch_models(settings)
     if any(provider_of(model) == "local" for model in settings.models.every()):
         click.echo("Starting Redis and a worker, and loading the model.", err=True)
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
-    with private_stack(settings, binary) as client:
-        yield Session(client, settings, (_fields(settings.models) if local else {}) | named)
+    with private_stack(
+        settings, binary, {name.upper(): key for name, key in stand_ins.items()}
+    ) as client:
+        fields = (_fields(settings.models) if local else {}) | named
+        yield Session(client, settings, fields, private=True)
+
+
+def _unused_keys(settings: Settings) -> dict[str, str]:
+    """A worker starts only with a key for every role. These stand in for those never called."""
+    called = map(provider_of, [settings.judge_model, *settings.verifier_models])
+    idle = {"mistral", "openai"}.difference(called)
+    return {f"{name}_api_key": "unused" for name in idle if not settings.endpoint(name).key}
 
 
 def _is_free(models: Models) -> bool:

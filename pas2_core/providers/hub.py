@@ -34,17 +34,21 @@ def downloaded(name: str) -> Path | None:
 
 def download_size(name: str) -> int:
     """How many bytes `model_folder` would download."""
-    from huggingface_hub import model_info
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, model_info
     from huggingface_hub.utils import filter_repo_objects  # type: ignore[attr-defined]
 
     try:
         files = model_info(name, files_metadata=True, timeout=20).siblings or []
+        wanted = filter_repo_objects(
+            files, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, key=lambda f: f.rfilename
+        )
+        # A mirror may list files without their sizes.
+        return sum(
+            file.size or get_hf_file_metadata(hf_hub_url(name, file.rfilename)).size or 0
+            for file in wanted
+        )
     except Exception as error:  # The hub's client raises its own errors and its HTTP library's.
         raise _unreachable(name, error) from error
-    wanted = filter_repo_objects(
-        files, allow_patterns=_WANTED, ignore_patterns=_UNWANTED, key=lambda file: file.rfilename
-    )
-    return sum(file.size or 0 for file in wanted)
 
 
 def model_folder(name: str) -> Path:

@@ -49,6 +49,16 @@ def test_two_commands_at_once_each_get_a_private_stack(alone):
     assert [run.returncode for run in runs] == [0, 0]
 
 
+def test_rows_that_bring_their_answers_need_only_the_judges_key(alone):
+    row = {"query": "Why?", "response": "A.", "paraphrased_responses": ["A."]}
+    (alone.folder / "answered.jsonl").write_text(json.dumps(row))
+    (alone.folder / "open.txt").write_text("Why?")
+    alone.configure(MISTRAL_API_KEY=None)
+
+    assert alone.run("batch", "answered.jsonl", "-o", "a.jsonl").returncode == 0
+    assert "MISTRAL_API_KEY" in alone.run("batch", "open.txt", "-o", "b.jsonl").stderr
+
+
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_or_file_outlives_its_command(alone, provider, how):
     holding(provider, "target")
