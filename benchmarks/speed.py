@@ -117,8 +117,8 @@ def main():
     parts = {part.__name__: part for part in (latency, load, memory, start, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    parser.add_argument("--samples", type=int, default=5, help="checks for each latency")
-    parser.add_argument("--checks", type=int, default=1500, help="in each run under load")
+    parser.add_argument("--samples", type=int, default=3, help="checks for each latency")
+    parser.add_argument("--checks", type=int, default=1000, help="in each run under load")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--long", type=int, default=20_000, help="checks in the memory run")
     options = parser.parse_args()
