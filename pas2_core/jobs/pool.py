@@ -89,6 +89,7 @@ def _exchange(connection: Any, commands: Sequence[Command]) -> list[Any]:
     try:
         connection.send_packed_command(connection.pack_commands(commands), check_health=False)
         return [connection.read_response() for _ in commands]
-    except BaseException:
-        connection.disconnect()  # Replies may be left unread.
+    except BaseException as error:
+        if len(commands) > 1 or not isinstance(error, exceptions.ResponseError):
+            connection.disconnect()  # Replies may be left unread.
         raise
