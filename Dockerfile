@@ -1,4 +1,4 @@
-FROM python:3.12-slim
+FROM python:3.11-slim
 
 # "server,local" adds the runtime for local models.
 ARG EXTRAS=server
