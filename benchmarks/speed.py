@@ -2,7 +2,7 @@
 
     python3 run.py benchmark speed [latency] [load] [memory] [start] [scale]
 
-With no part named, all run, which takes about 20 minutes. Settings are the defaults, and events
+With no part named, all run, which takes 20 to 40 minutes. Settings are the defaults, and events
 are on. Run it on a machine that does nothing else.
 """
 
@@ -11,6 +11,8 @@ import statistics
 import subprocess
 import sys
 import time
+
+import psutil
 
 from tests.support.checks import questions
 from tests.support.stack import PAS2, wait_until
@@ -70,7 +72,8 @@ def memory(options):
         worker = stack.worker()
         for done in range(count // 10, count + 1, count // 10):
             wait_until(lambda done=done: batch.counts().consistent >= done, 600, 0.5)
-            print(f"Worker RSS after {done:6} checks: {rss_mb(worker.pid):.0f} MB")
+            rss, threads = rss_mb(worker.pid), psutil.Process(worker.pid).num_threads()
+            print(f"Worker RSS after {done:6} checks: {rss:.0f} MB, in {threads} threads")
         redis_cpu = (cpu_seconds(redis.process.pid) - redis_cpu) / count
         commands = (
             redis.client.info()["total_commands_processed"] - before["total_commands_processed"]
@@ -99,10 +102,10 @@ def start(options):
 
 
 def scale(options):
-    print("\nCalls of 5 s, and 600 checks for each worker")
+    print("\nCalls of 10 s, and 600 checks for each worker")
     alone = None
     for workers in (1, 2, 4):
-        with rig("--latency", 5) as stack:
+        with rig("--latency", 10) as stack:
             stack.workers(workers)
             time.sleep(2)  # Until each has heard of the others.
             started = time.perf_counter()
