@@ -17,6 +17,7 @@ from platformdirs import user_cache_path
 
 from pas2 import Client, Settings
 from pas2.stack.redis_server import find_server
+from pas2.stack.services import worker_command
 
 ROOT = Path(__file__).parents[2]
 PAS2 = [sys.executable, "-P", "-m", "pas2"]
@@ -170,12 +171,13 @@ class Stack:
         self.processes.append(Process(words, self.environment(**settings), self.folder, cwd))
         return self.processes[-1]
 
-    def worker(self, *arguments, **settings):
+    def worker(self, **settings):
         """Returns once it takes jobs."""
-        return self.spawn("worker", *arguments, **settings).wait_for("is ready")
+        return self.workers(1, **settings)[0]
 
     def workers(self, count, **settings):
-        started = [self.spawn("worker", **settings) for _ in range(count)]
+        """Started as `pas2 up` starts them, which spares each an interpreter."""
+        started = [self.spawn(command=worker_command(), **settings) for _ in range(count)]
         return [worker.wait_for("is ready") for worker in started]
 
     def run(self, *arguments, stdin=None, cwd=None, timeout=200, **settings):
