@@ -13,6 +13,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -39,22 +40,23 @@ def install(extras: str) -> None:
         if not (VENV / "bin" / "pip").exists():
             _must(sys.executable, "-m", "venv", str(VENV))
         pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-        _must(*pip, "-c", "requirements.lock", "-e", f".[{extras}]")
-        _must(PYTHON, "-m", "compileall", "-q", "pas2", "pas2_core", "workers")
+        _must(*pip, "--no-compile", "-c", "requirements.lock", "-e", f".[{extras}]")
+        # pip would compile on one core. Like pip, this passes over files that do not compile.
+        code = [str(VENV / "lib"), "pas2", "pas2_core", "workers"]
+        subprocess.call([PYTHON, "-Wignore", "-m", "compileall", "-qq", "-j0", *code], cwd=ROOT)
         done.touch()
 
 
-def install_browser() -> None:
-    """Some tests open pages in Chromium."""
+def system_browser() -> bool:
+    """Some tests open pages in Chromium. Whether the system has it, or could be given it."""
     if any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
-        return
+        return True
     print("Installing Chromium for the browser tests.", file=sys.stderr)
     apt = "apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium"
-    if os.geteuid() == 0 and shutil.which("apt-get"):
-        quiet = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        if subprocess.call(apt, shell=True, env=quiet, stdout=subprocess.DEVNULL) == 0:
-            return
-    _must(PYTHON, "-m", "playwright", "install", "chromium")
+    if os.geteuid() != 0 or not shutil.which("apt-get"):
+        return False
+    quiet = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+    return subprocess.call(apt, shell=True, env=quiet, stdout=subprocess.DEVNULL) == 0
 
 
 def _must(*command: str) -> None:
@@ -73,8 +75,11 @@ def main(arguments: list[str]) -> None:
         _must(PYTHON, "-m", "mypy")
         _must(str(VENV / "bin" / "lint-imports"))
     elif arguments[:1] == ["test"]:
-        install("local,server,dev")
-        install_browser()
+        with ThreadPoolExecutor() as beside:
+            browser = beside.submit(system_browser)
+            install("local,server,dev")
+        if not browser.result():
+            _must(PYTHON, "-m", "playwright", "install", "chromium")
         os.chdir(ROOT)
         # The tests mostly wait on other processes, so they run four at a time even on two cores.
         os.execv(PYTHON, [PYTHON, "-m", "pytest", "-n", "4", "--dist", "loadfile", *arguments[1:]])
