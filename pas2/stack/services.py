@@ -20,6 +20,13 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+def allocator_env() -> dict[str, str]:
+    """glibc gives each thread a cache of freed blocks. In hundreds of threads these fill slowly,
+    by about 1 MB for each 1,000 checks, so they are turned off. The operator's own tunables win."""
+    tunables = ["glibc.malloc.tcache_count=0", os.environ.get("GLIBC_TUNABLES")]
+    return {"GLIBC_TUNABLES": ":".join(filter(None, tunables))}
+
+
 def worker_env(settings: Settings, url: str | None = None) -> dict[str, str]:
     """What the command line has changed. A child reads the other settings for itself."""
     return {
@@ -30,6 +37,7 @@ def worker_env(settings: Settings, url: str | None = None) -> dict[str, str]:
         "PAS2_ALLOWED_MODELS": f"[{','.join(settings.allowed_models)}]",
         "PAS2_CONCURRENCY": str(settings.concurrency),
         **({"PAS2_REDIS_URL": url} if url else {}),
+        **allocator_env(),
     }
 
 

@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 
 from pas2 import Client, Settings
 from pas2.stack.redis_server import find_server
-from pas2.stack.services import worker_command
+from pas2.stack.services import allocator_env, worker_command
 
 ROOT = Path(__file__).parents[2]
 PAS2 = [sys.executable, "-P", "-m", "pas2"]
@@ -177,6 +177,7 @@ class Stack:
 
     def workers(self, count, **settings):
         """Started as `pas2 up` starts them, which spares each an interpreter."""
+        settings |= allocator_env()
         started = [self.spawn(command=worker_command(), **settings) for _ in range(count)]
         return [worker.wait_for("is ready") for worker in started]
 
