@@ -112,6 +112,8 @@ def test_up_serves_heals_stops_cleanly_and_keeps_its_jobs(alone, provider):
 def test_worker_runs_several_processes_and_drains_them(stack):
     command, client = stack.spawn("worker", "--processes", 2), stack.client()
     wait_until(lambda: [worker.state for worker in client.fleet.workers()] == ["ready"] * 2)
+    tunables = [child.environ().get("GLIBC_TUNABLES", "") for child in command.descendants()]
+    assert sum("tcache_count=0" in each for each in tunables) >= 2
 
     command.signal(signal.SIGTERM)
     assert command.wait() == 0
