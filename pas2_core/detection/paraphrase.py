@@ -10,7 +10,7 @@ from pas2_core.models import Chat, CheckRequest, Message, Meter, Notice, Plan, P
 from pas2_core.settings import provider_of
 
 from .jsontext import json_values
-from .wordings import faithful, templates
+from .wordings import choose, faithful, templates
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,8 @@ def paraphrase(request: CheckRequest, model: str, chat: Chat) -> Plan:
     try:
         reply = meter(model, ask(query, wanted))
         offered = read_paraphrases(reply.text, cut_off=reply.outcome == "cut_off")
-        kept = faithful(query, offered if reply.outcome in ("ok", "cut_off") else [])[:wanted]
+        kept = faithful(query, offered if reply.outcome in ("ok", "cut_off") else [])
+        kept = choose(query, kept, wanted)
         cause = f"{model} gave only {len(kept)} that kept to the question."
     except ProviderError as error:
         log.warning("Paraphrasing failed, so templates are used: %s", error, exc_info=True)

@@ -114,6 +114,14 @@ def faithful(query: str, candidates: Iterable[str]) -> list[str]:
     return kept
 
 
+def choose(query: str, wordings: list[str], wanted: int) -> list[str]:
+    """At most `wanted`, in their order. One that only moves the question's words about is the
+    weakest test of the model, so it is the first to go when there are some to spare."""
+    own = set(_WORD.findall(_fold(query)))
+    best = sorted(wordings, key=lambda wording: own.issuperset(_WORD.findall(_fold(wording))))
+    return [wording for wording in wordings if wording in best[:wanted]]
+
+
 def templates(query: str) -> list[str]:
     """21 different wordings that hold the question unchanged."""
     sentence = _Sentence.of(query)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pas2_core.detection.paraphrase import read_paraphrases
-from pas2_core.detection.wordings import faithful, templates
+from pas2_core.detection.wordings import choose, faithful, templates
 from pas2_core.errors import InvalidRequest, ProviderError
 from pas2_core.models import CheckRequest, parse_request
 from pas2_core.providers.base import Exchange
@@ -86,3 +86,16 @@ NOBEL = "Who won the 1931 Nobel Prize in Literature?"
 def test_a_paraphrase_that_drifts_is_dropped(drifted):
     kept = "Name the winner of the Nobel Prize in Literature for 1931."
     assert faithful(NOBEL, [drifted, kept, kept]) == [kept]
+
+
+def test_a_spare_wording_replaces_one_that_only_reorders_the_question():
+    query = "When did the bridge open in Oslo?"
+    offered = [
+        "In Oslo, when did the bridge open?",
+        "What year did Oslo's bridge open?",
+        "When was Oslo's bridge opened?",
+    ]
+
+    assert choose(query, offered, 1) == offered[1:2]
+    assert choose(query, offered, 2) == offered[1:]
+    assert choose(query, offered, 3) == choose(query, offered, 4) == offered
