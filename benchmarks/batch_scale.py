@@ -1,6 +1,6 @@
 """How `pas2 batch` and `pas2 report` grow with the size of the file.
 
-    python -m benchmarks.batch_scale [--rows 10000 100000]
+    python3 run.py benchmark batch_scale [--rows 10000 100000]
 
 Each size gets a fresh Redis and one worker. Rows bring their four answers, so a row is one call to
 a simulated judge that replies at once, and what is measured is PAS2's own work. Memory is the

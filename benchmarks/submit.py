@@ -1,6 +1,6 @@
 """What a backend pays to submit one check to a Redis on this machine.
 
-    python -m benchmarks.submit [--count 5000]
+    python3 run.py benchmark submit [--count 5000]
 
 A worker runs once, to publish its limits as in production, and is stopped so that it takes no CPU
 from the producer. Redis is on loopback TCP with its append-only file on. Submits go one after

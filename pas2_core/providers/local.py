@@ -23,7 +23,7 @@ from .wire import without_thinking
 
 log = logging.getLogger(__name__)
 
-#: A small model on a CPU writes about 15 tokens a second, and rambles once it has answered.
+#: A small model on a CPU writes 4 to 15 tokens a second, and rambles once it has answered.
 MAX_TOKENS = {"target": 96, "paraphrase": 400, "judge": 600, "probe": 4}
 #: mistral.rs 0.9.5 never frees its prefix cache: a 1.7B model grew to 23 GB in 200 calls.
 _NO_PREFIX_CACHE = {"prefix_cache_n": 0}
