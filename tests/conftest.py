@@ -6,6 +6,7 @@ provider  the simulator of `stack`; `fleet.provider` is that of `fleet`
 """
 
 import os
+import signal
 from contextlib import contextmanager
 
 import pytest
@@ -25,6 +26,9 @@ settings.load_profile("seeded")
 
 for _name in os.environ.keys() - clean_env().keys():
     del os.environ[_name]
+
+# A shell's background job ignores SIGINT, and so would the commands that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
