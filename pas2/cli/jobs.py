@@ -11,7 +11,7 @@ import click
 from pydantic import TypeAdapter, ValidationError
 
 from pas2.client import Client
-from pas2_core.errors import JobNotFound, Unavailable
+from pas2_core.errors import BacklogFull, JobNotFound, Unavailable
 from pas2_core.jobs.freeing import free_ended_jobs
 from pas2_core.jobs.store import Peek, checked_id, not_found
 from pas2_core.models import CheckResult, Lane, Status
@@ -192,7 +192,12 @@ def _each(
     """One id that cannot be acted on does not stop the others."""
     exit_status = 0
     for job_id in dict.fromkeys(map(_job_id, ids)):
-        was = act(job_id)
+        try:
+            was = act(job_id)
+        except BacklogFull as error:
+            click.echo(f"pas2: {job_id} stays as it is. {error}", err=True)
+            exit_status = 2
+            continue
         if was in possible:
             click.echo(f"{job_id}: {done}")
         else:

@@ -61,6 +61,13 @@ def demand_of(jobs: Iterable[NewJob]) -> str:
     return json.dumps({"queues": queues, "usual_guess": _USUAL_GUESS})
 
 
+def demand_of_retry(queue: str, asks: int, wordings: int, supplied: int) -> str:
+    """As `demand_of`, from the fields of a record whose request Redis already holds."""
+    guess = _BYTES_OF_ANY_RESULT + asks * _BYTES_PER_ANSWER
+    sums = {"count": 1, "wordings": wordings, "requests": 0, "supplied": supplied, "guess": guess}
+    return json.dumps({"queues": {queue: sums}, "usual_guess": _USUAL_GUESS})
+
+
 def no_room(
     count: int, percent: int, unfinished: int, bytes_each: int, is_a_guess: bool
 ) -> BacklogFull:

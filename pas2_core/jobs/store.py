@@ -21,7 +21,7 @@ from pas2_core.models.progress import LANES, percent_of
 
 from .connection.link import Link, milliseconds
 from .fleet import Fleet
-from .room import demand_of
+from .room import demand_of, demand_of_retry
 from .submitting import (
     ANYBODY,
     DEFAULT_PROJECT,
@@ -31,6 +31,7 @@ from .submitting import (
     idempotency,
     limit_arguments,
     new_job,
+    refusal,
 )
 
 _ID = re.compile(r"[0-9a-f]{32}")
@@ -199,5 +200,25 @@ class JobStore:
         self._link.run("free", *job_ids, ended_by="", taken=1, unread=0)
 
     def retry(self, job_id: str) -> Status | None:
-        """Start a failed or cancelled job afresh. Returns the status that it had."""
-        return cast(Status | None, self._link.run("retry", id=checked_id(job_id)).decode() or None)
+        """Start a failed or cancelled job afresh. Returns the status that it had.
+
+        It needs a place in its lane and room in Redis, as a new job does. It is an operator who
+        asks, so its project's limits do not apply.
+        """
+        with self._link.redis() as redis:
+            record = self._link.key("job", checked_id(job_id))
+            lane, queue, *sizes = redis.hmget(
+                record, "lane", "queue", "asks", "wordings", "supplied"
+            )
+        if lane is None:
+            return None
+        lane, max_backlog = lane.decode(), self._fleet.limits().max_backlog
+        reply = self._link.run(
+            "retry",
+            id=job_id,
+            demand=demand_of_retry(queue.decode(), *(int(size or 0) for size in sizes)),
+            **limit_arguments(lane, max_backlog, ANYBODY),
+        )
+        if reply[0] != b"was":
+            raise refusal(reply, 1, lane, max_backlog, ANYBODY)
+        return cast(Status | None, reply[1].decode() or None)

@@ -7,7 +7,13 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
-from pas2_core.errors import BacklogFull, IdempotencyConflict, InvalidRequest, JobNotFound
+from pas2_core.errors import (
+    BacklogFull,
+    IdempotencyConflict,
+    InvalidRequest,
+    JobNotFound,
+    PAS2Error,
+)
 from pas2_core.models import CheckRequest, Lane
 
 from .room import NewJob, no_room, supplied_bytes
@@ -94,25 +100,32 @@ def accepted(reply: list[Any], count: int, lane: Lane, max_backlog: int, origin:
     match reply:
         case [b"accepted", bytes(found)]:
             return found.decode()
+    raise refusal(reply, count, lane, max_backlog, origin)
+
+
+def refusal(
+    reply: list[Any], count: int, lane: Lane, max_backlog: int, origin: Origin
+) -> PAS2Error:
+    match reply:
         case [b"conflict", _]:
-            raise IdempotencyConflict(
+            return IdempotencyConflict(
                 "This idempotency key belongs to another request: use a new one."
             )
         case [b"memory", percent, unfinished, bytes_each, is_a_guess]:
-            raise no_room(count, percent, unfinished, bytes_each, bool(is_a_guess))
+            return no_room(count, percent, unfinished, bytes_each, bool(is_a_guess))
         case [b"backlog"]:
-            raise BacklogFull(
+            return BacklogFull(
                 f"The {lane} lane holds at most {max_backlog:,} waiting jobs: try again later, "
                 "add workers, or raise PAS2_MAX_BACKLOG."
             )
         case [b"project_backlog"]:
-            raise BacklogFull(
+            return BacklogFull(
                 f"The project {origin.project} may have {origin.max_backlog:,} waiting jobs: "
                 "try again later, or raise that with `pas2 projects set`."
             )
         case [b"budget"]:
-            raise BudgetSpent(
+            return BudgetSpent(
                 f"The project {origin.project} has spent its daily budget: wait for 00:00 UTC, "
                 "or raise it with `pas2 projects set`."
             )
-    raise JobNotFound("The batch was deleted while it was being submitted.")
+    return JobNotFound("The batch was deleted while it was being submitted.")

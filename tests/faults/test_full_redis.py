@@ -52,6 +52,26 @@ def test_every_job_that_12_mb_accepts_ends_and_the_memory_is_well_used(stack, pr
     assert client.submit("Again?", lane="bulk").result(60).verdict == "consistent"
 
 
+def test_a_retry_needs_room_in_redis_and_a_place_in_its_lane(stack):
+    client, redis = stack.client(), stack.redis.client
+    job = client.submit("Why?", lane="bulk")
+    job.cancel()
+    waiting = client.submit("How?", lane="bulk")
+    with pytest.raises(pas2.BacklogFull, match="at most 1 waiting"):
+        stack.client(max_backlog=1).store.retry(job.id)
+
+    redis.config_set("maxmemory", int(redis.info()["used_memory"] / 0.85))
+    refused = stack.run("jobs", "retry", job.id)
+    assert (refused.returncode, job.status()) == (2, "cancelled")
+    assert f"{job.id} stays as it is. Redis has no room" in refused.stderr
+
+    redis.config_set("maxmemory", "50mb")
+    assert client.store.retry(job.id) == "cancelled"
+    assert int(redis.get("pas2:reserved")) > 0
+    assert job.cancel() and waiting.cancel()
+    assert not redis.exists("pas2:reserved")
+
+
 @pytest.mark.parametrize(
     "fields",
     [

@@ -1,11 +1,13 @@
--- include: ending
+-- include: ending, intake
 -- Start a failed or cancelled job afresh, under its own id.
 --
--- args.id   the job
+-- args.id   the job. The other arguments are those of `refusal`, in _intake.lua
 --
--- Returns the status that it had, or nothing if it does not exist.
+-- Returns "was" and the status that it had, which is empty if it does not exist. Or why it was refused.
 local job = read(key.job, 'status', 'version', 'queue', 'key', 'batch', 'outcome', 'webhook', 'reserved')
-if job.status ~= 'failed' and job.status ~= 'cancelled' then return job.status or '' end
+if job.status ~= 'failed' and job.status ~= 'cancelled' then return {'was', job.status or ''} end
+local refused = refusal(1)
+if refused then return refused end
 local last_queue = parse_queue(job.queue)
 last_queue.format = job.version  -- Admission may have raised it.
 local queue = queue_name(last_queue)
@@ -14,7 +16,11 @@ redis.call('HSET', key.job, 'status', 'queued', 'queue', queue, 'place', now_in_
 forget_work(key.job)
 redis.call('HDEL', key.job, 'result', 'outcome', 'error', 'ended', 'admitted', 'abort', 'crashes',
   'crashed', 'setbacks', 'webhook_tries', 'models', 'methods', 'answerers')
-if job.reserved then reserve(job.reserved) end
+local reserved = expected_bytes[job.queue] or job.reserved
+if reserved then
+  redis.call('HSET', key.job, 'reserved', reserved)
+  reserve(reserved)
+end
 if job.webhook then redis.call('HSET', key.job, 'webhook', 'pending') end
 redis.call('ZREM', key.webhooks, args.id)
 redis.call('LREM', job.status == 'failed' and key.failed or key.ended, 1, args.id)
@@ -30,4 +36,4 @@ if batch_key and redis.call('EXISTS', batch_key) == 1 then
   if batch.key then redis.call('PERSIST', key_of('key', batch.key)) end
 end
 join_queue(args.id, queue, now_in_microseconds)
-return job.status
+return {'was', job.status}
