@@ -56,12 +56,30 @@ def show_result(result: CheckResult) -> None:
         out.print("Conflicting facts", style="bold")
         for fact in result.conflicting_facts:
             out.print(f"- {plain(fact.description)}")
-    for message in dict.fromkeys(warning.message for warning in result.warnings):
+    for message in _warnings(result):
         out.print(f"Warning: {plain(message)}", style="yellow")
     cost = "cost unknown" if result.usage.cost is None else f"${result.usage.cost:.4f}"
     judge = f", judge: {plain(result.judge)}" if result.judge else ""
     calls = "1 call" if result.usage.calls == 1 else f"{result.usage.calls} calls"
     out.print(f"{calls}, {cost}, {result.timings.total:.1f} s{judge}", style="dim")
+
+
+def _warnings(result: CheckResult) -> list[str]:
+    """Answers that were lost for one cause share a line, unless the result's error has said it."""
+    lost: dict[str, list[int]] = {}
+    for index, answer in enumerate(result.answers):
+        if answer.error:
+            lost.setdefault(answer.error.message, []).append(index)
+    lines = []
+    for warning in result.warnings:
+        cause = next((cause for cause in lost if warning.message.endswith(cause)), None)
+        if warning.code != "answer_lost" or cause is None:
+            lines.append(warning.message)
+        elif not (result.error and cause in result.error.message):
+            *others, last = map(str, lost[cause])
+            together = f"Answers {', '.join(others)} and {last} were lost, and left out. {cause}"
+            lines.append(together if others else warning.message)
+    return list(dict.fromkeys(lines))
 
 
 def _show_claims(out: Console, result: CheckResult) -> None:

@@ -32,6 +32,26 @@ def test_json_is_one_result_and_a_failure_exits_with_1(fleet):
     assert (result.original_query, result.original_response) == ("Où est Besançon ?", "Mine.")
 
 
+@pytest.mark.parametrize(
+    ("lost", "line"),
+    [
+        (("Why", "(a)", "(b)"), "The original answer was lost."),
+        (("(a)", "(b)"), "Warning: Answers 1 and 2 were lost, and left out."),
+        (("(b)",), "Warning: Answer 2 was lost, and left out."),
+    ],
+)
+def test_the_cause_of_lost_answers_is_shown_once(fleet, lost, line):
+    fleet.provider.rule = lambda call: (
+        error(400, "Zanzibar")
+        if call.role == "target" and any(word in call.text for word in lost)
+        else None
+    )
+    shown = fleet.run("check", "Why?").stdout
+
+    assert line in shown
+    assert shown.count("Zanzibar") == 1
+
+
 def test_a_grounded_check_needs_no_key_and_shows_each_claim_beside_its_evidence(fleet):
     done = fleet.run(
         *("check", "Can I get a refund?", "--method", "grounding", "--judge", "facts"),
