@@ -14,7 +14,7 @@ from .prices import billed
 from .wire import Tokens, bad_reply, valid_unicode, wire_messages, without_thinking
 
 _KEYS_SHOWN = 20
-_LEVELS_SHOWN = 3
+_LEVELS_SHOWN = 4
 #: A request's fields, each with its name in a warning and the placeholder that would carry it.
 _PARTS = {
     "history": ("history", "history"),
@@ -110,7 +110,7 @@ def _outline(value: object, levels: int) -> str:
         inner = ((key, _outline(value[key], levels - 1)) for key in list(value)[:_KEYS_SHOWN])
         return "{" + ", ".join(f"{k}: {keys}" if keys else str(k) for k, keys in inner) + "}"
     if levels and isinstance(value, list | tuple):
-        return f"[{_outline(value[0], levels - 1) if value else ''}]"
+        return f"[{_outline(value[0], levels - 1) or '...'}]" if value else "[]"
     return ""
 
 

@@ -113,6 +113,8 @@ def test_a_reply_in_plain_text_can_be_the_answer(app, monkeypatch):
     ("reply", "shown", "setting"),
     [
         ({"result": {"output": "private"}, "took": 3}, "{result: {output}, took}", "ANSWER"),
+        ({"out": {"docs": [{"url": "private"}]}}, "{out: {docs: [{url}]}}", "ANSWER"),
+        ({"texts": ["private"], "more": []}, "{texts: [...], more: []}", "ANSWER"),
         ([{"generated": "private"}], "[{generated}]", "ANSWER"),
         ({"answer": {"words": "private"}}, "{words}", "ANSWER"),
         ({"answer": "Yes.", "context": [{"chunk": "private"}]}, "[{chunk}]", "CONTEXT"),
