@@ -24,6 +24,8 @@ class Mistral(Compatible):
         turns = _accepted_order(body["messages"])
         if call.name in self._strict_about_ids:
             turns = list(map(_with_short_ids, turns))
+        if "tools" in body:
+            body["tools"] = list(map(_with_parameters, body["tools"]))
         return body | {"messages": turns}
 
     def learn(self, call: Call, body: dict[str, Any], error: ProviderError) -> bool:
@@ -55,6 +57,14 @@ def _accepted_order(turns: list[dict[str, Any]]) -> list[dict[str, Any]]:
         if turn["role"] != "assistant" or turn.get("tool_calls") or turn["content"].strip()
     ]
     return sorted(kept, key=lambda turn: turn["role"] != "system")
+
+
+def _with_parameters(tool: dict[str, Any]) -> dict[str, Any]:
+    """OpenAI lets a function that takes nothing leave out its `parameters`. Mistral does not."""
+    function = tool.get("function")
+    if not isinstance(function, dict) or function.get("parameters") is not None:
+        return tool
+    return tool | {"function": function | {"parameters": {"type": "object", "properties": {}}}}
 
 
 def _with_short_ids(turn: dict[str, Any]) -> dict[str, Any]:

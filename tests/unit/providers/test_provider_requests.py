@@ -100,6 +100,15 @@ def test_tools_and_their_results_go_with_every_wording(simulator, model):
         assert returned["content"] == "Rain, 4 degrees."
 
 
+def test_mistral_is_given_parameters_for_a_tool_that_has_none(simulator):
+    tools = [{"type": "function", "function": {"name": "now"}}]
+    result = PAS2().detect_hallucination("What time is it?", tools=tools)
+
+    assert result["verdict"] == "consistent"
+    [sent] = simulator.seen("target")[0].body["tools"]
+    assert sent["function"]["parameters"] == {"type": "object", "properties": {}}
+
+
 def test_a_log_from_before_tool_call_ids_is_given_them(simulator):
     older = [
         TOOL_CHAT[0],
