@@ -40,7 +40,8 @@ def preview_lines(preview: Preview) -> Iterator[str]:
     yield f"Calls: {preview.calls:,}"
     for model, use in preview.models.items():
         tokens = use.input_tokens + use.output_tokens
-        yield f"  {model}: {use.calls:,} calls, {tokens:,} tokens, cost {dollars(use.cost)}"
+        calls = f"{use.calls:,} call{'' if use.calls == 1 else 's'}"
+        yield f"  {model}: {calls}, {tokens:,} tokens, cost {dollars(use.cost)}"
     if preview.cost is None:
         yield "Cost: unknown. PAS2_PRICES can supply the missing price."
     else:

@@ -163,7 +163,9 @@ def test_max_cost_counts_earlier_runs_and_stops_a_run_that_can_go_on(fleet, file
 def test_an_unknown_price_is_never_zero(fleet, files):
     files.ask(1)
     unpriced = ("--target-model", "mistral:other")
-    assert "Cost: unknown" in files.run("--dry-run", *unpriced).stdout
+    estimate = files.run("--dry-run", *unpriced).stdout
+    assert "Cost: unknown" in estimate
+    assert ": 1 call, " in estimate
     refused = files.run("--max-cost", 5, *unpriced)
     assert (refused.returncode, "PAS2_PRICES" in refused.stderr) == (2, True)
     assert (fleet.provider.calls, [*files.out.parent.iterdir()]) == ([], [files.source])
