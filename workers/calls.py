@@ -3,6 +3,7 @@
 import logging
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 
 from pas2_core.errors import ProviderError, Unavailable
 from pas2_core.jobs.quota import Booking
@@ -22,6 +23,8 @@ _LONGEST_WAIT = 8.0
 _STALE_SECONDS = 0.2
 #: How long after PAS2_THROTTLE_PATIENCE an interactive call gives up, if no pause has come.
 _PATIENCE_FACTOR = 1.15
+#: A call that gets this many 429s while others pass is worth a warning. Fewer may be bad luck.
+_TOO_MANY_429S = 3
 
 
 class Deferred(Exception):
@@ -31,6 +34,23 @@ class Deferred(Exception):
         super().__init__(why)
         self.why = why
         self.setback = setback
+
+
+@dataclass
+class _Throttling:
+    """The 429s that one call has had."""
+
+    count: int = 0
+    last: ProviderError | None = None
+    since: float | None = None
+
+    def add(self, error: ProviderError) -> None:
+        self.count += 1
+        self.last = error
+        self.since = self.since or time.monotonic()
+
+    def seconds(self) -> float:
+        return time.monotonic() - self.since if self.since else 0.0
 
 
 class StepChat:
@@ -48,15 +68,12 @@ class StepChat:
         self._model = ""
         self._booking = Booking()
         self._asked_if_wanted = time.monotonic()
-        #: When the present call had its first 429, what the last one said, and how many came.
-        self._first_429: float | None = None
-        self._last_429: ProviderError | None = None
-        self._count_429s = 0
+        self._throttling = _Throttling()
 
     def __call__(self, model: str, prompt: Prompt) -> Reply:
         """An interactive check fails fast. A bulk check fails only by its own fault."""
         chat, health = self._runtime.providers.chat, self._health
-        self._model, self._first_429, self._last_429, self._count_429s = model, None, None, 0
+        self._model, self._throttling = model, _Throttling()
         try:
             if health.pause_of(model):
                 reply = chat(model, prompt, self, 1, SHORT_TIMEOUT)
@@ -142,8 +159,7 @@ class StepChat:
         if error.code == "timeout":
             self._health.examine_later(attempt.model)  # Its retries would take as long again.
         elif error.code == "rate_limited":
-            self._first_429, self._last_429 = self._first_429 or time.monotonic(), error
-            self._count_429s += 1
+            self._throttling.add(error)
             if (error.retry_after or 0) > self._runtime.settings.throttle_patience:
                 self._health.examine_later(attempt.model, suspected=error.code)
 
@@ -164,9 +180,10 @@ class StepChat:
         refused_for = self._runtime.pacers[self._model].learned.refused_for()
         if refused_for > patience:
             self._health.examine_later(self._model, suspected="rate_limited")
-        throttled_for = time.monotonic() - self._first_429 if self._first_429 else 0.0
+        throttling = self._throttling
+        throttled_for = throttling.seconds()
         if self._bulk:
-            if throttled_for > _LONGEST_WAIT > refused_for and self._count_429s > 2:
+            if throttled_for > _LONGEST_WAIT > refused_for and throttling.count >= _TOO_MANY_429S:
                 log.warning(
                     "%s answers other calls, but this job's only with 429s. It waits in its lane. "
                     "If this goes on, it may be too large for the quota: `pas2 jobs cancel` it.",
@@ -176,9 +193,9 @@ class StepChat:
                 raise Deferred("quota")
         elif pause := self._health.pause_of(self._model):
             if pause.code == "rate_limited":
-                raise self._last_429 or ProviderError(pause.code, pause.message)
-        elif self._last_429 and max(throttled_for, refused_for) > patience * _PATIENCE_FACTOR:
-            raise self._last_429  # Probes pass, since they are small, and this call never does.
+                raise throttling.last or ProviderError(pause.code, pause.message)
+        elif throttling.last and max(throttled_for, refused_for) > patience * _PATIENCE_FACTOR:
+            raise throttling.last  # Probes pass, since they are small, and this call never does.
 
     def _is_paused_by_429s(self) -> bool:
         pause = self._health.pause_of(self._model)

@@ -9,15 +9,15 @@ from typing import Any
 from celery import chord, signals
 from celery.canvas import Signature
 from kombu import Exchange, Queue
-from kombu.exceptions import KombuError
 from kombu.transport.redis import Channel
-from redis import RedisError
 
 from pas2_core.jobs.connection.link import Link
 from pas2_core.jobs.steps import Order
 from pas2_core.models import PARAPHRASE, Lane, Step, StepKind
 from pas2_core.models.progress import LANES
 from pas2_core.pipeline.planner import STEP_ORDER
+
+from .celery_patches.chords import SEND_ERRORS
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ class Dispatcher:
                         continue
                     for task in tasks:
                         task.apply_async()
-        except (KombuError, RedisError, OSError) as error:
+        except SEND_ERRORS as error:
             log.warning("Tasks could not be sent (%s), so the reaper will.", type(error).__name__)
 
     def oldest_messages(self, groups: Iterable[str]) -> dict[str, dict[str, float]]:

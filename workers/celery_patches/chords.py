@@ -13,6 +13,9 @@ from redis import RedisError
 
 log = logging.getLogger(__name__)
 
+#: What sending a task raises while Redis is away. The reaper then sends it from the job's record.
+SEND_ERRORS = (KombuError, RedisError, OSError)
+
 
 class LastOfChord(str):
     """The outcome code of the task that saved the last answer which its chord waited for."""
@@ -35,5 +38,5 @@ class RecordBackend(DisabledBackend):  # type: ignore[misc]
         if isinstance(result, LastOfChord):
             try:
                 self.app.signature(request.chord).apply_async()
-            except (KombuError, RedisError, OSError):
+            except SEND_ERRORS:
                 log.debug("A chord's body could not be sent, so the reaper will send it")
