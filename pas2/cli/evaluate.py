@@ -205,9 +205,9 @@ class _Run:
         models = models_needed(examples, settings)
         settings.require(models)
         engine = Engine(settings)
-        if local := [model for model in models if model.startswith("local:")]:
-            fetch_models(settings)
-            engine.providers.warm(local)
+        fetch_models(settings, models)
+        local = [model for model in models if model.startswith("local:")]
+        engine.providers.warm(local)
         engine.judges.warm(settings.judge_model)
         # Threads only slow down work that waits for no provider.
         remote = any(needs_model(model) and model not in local for model in models)

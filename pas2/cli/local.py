@@ -1,4 +1,4 @@
-"""Getting local models onto this machine before a worker needs them."""
+"""Getting local and NLI models onto this machine first: a worker's log may be out of sight."""
 
 from collections.abc import Sequence
 
@@ -16,20 +16,29 @@ local_option = click.option(
 
 
 def fetch_models(settings: Settings, models: Sequence[str] | None = None) -> None:
-    """Raise unless the local `models`, by default the needed ones, can run. Then download them."""
-    if _local_names(models or settings.needed_models):
+    """Raise unless `models`, by default the needed ones, can run here. Then download them."""
+    models = models or settings.needed_models
+    if _names("local", models):
         require_runtime()
+    for name in _names("nli", [*models, settings.screen or ""]):
+        from pas2_core.detection.judges.nli import DEFAULT_MODEL, runtimes
+
+        runtimes.fetch_files(name or DEFAULT_MODEL, settings.cache_dir, _say)
     download_models(settings, models)
 
 
 def download_models(settings: Settings, models: Sequence[str] | None = None) -> None:
-    """Say how large each missing model is, then download it with a progress bar."""
-    for name in _local_names(models or settings.needed_models):
+    """Say how large each missing local model is, then download it with a progress bar."""
+    for name in _names("local", models or settings.needed_models):
         if not downloaded(name):
             size = download_size(name) / 1e9
-            click.echo(f"Downloading {plain(name)} ({size:.1f} GB). This happens once.", err=True)
+            _say(f"Downloading {name} ({size:.1f} GB). This happens once.")
             model_folder(name)
 
 
-def _local_names(models: Sequence[str]) -> list[str]:
-    return [model.partition(":")[2] for model in models if provider_of(model) == "local"]
+def _names(provider: str, models: Sequence[str]) -> list[str]:
+    return [model.partition(":")[2] for model in models if provider_of(model) == provider]
+
+
+def _say(message: str) -> None:
+    click.echo(plain(message), err=True)

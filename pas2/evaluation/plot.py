@@ -20,7 +20,7 @@ def require_plotting(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise SettingsError(f"--plot: the name must end in {', '.join(SUFFIXES)}.")
     if find_spec("matplotlib") is None:
-        raise SettingsError('--plot needs the "plot" extra: pip install ".[plot]"')
+        raise SettingsError('--plot needs the "plot" extra: pip install "pas2[plot]"')
 
 
 def plot_curves(outcomes: Sequence[Outcome], summary: Summary, path: Path) -> bool:

@@ -110,3 +110,13 @@ def test_threads_share_the_model(check):
 def test_a_folder_with_no_model_is_a_settings_error(tmp_path):
     with pytest.raises(SettingsError, match="cannot be loaded"):
         Engine(Settings.model_construct()).judges.warm(f"nli:{tmp_path}")
+
+
+def test_a_command_says_what_it_prepares_before_its_own_worker_starts(stack, tmp_path):
+    stack.configure(redis_url=None)
+    check = ["check", "When?", "--response", "It opened in 1923.", "--method", "grounding"]
+    check += ["--context", "It opened in 1932.", "--judge", "nli"]
+    first = stack.spawn(*check, cache_dir=tmp_path / "cache")
+    assert first.wait(600) == 0
+    assert f"Converting {DEFAULT_MODEL} to int8" in first.output
+    assert "HALLUCINATION" in first.output

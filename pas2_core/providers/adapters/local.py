@@ -42,7 +42,7 @@ class _Written(NamedTuple):
 
 def require_runtime() -> None:
     if find_spec("mistralrs") is None:
-        raise SettingsError('Local models need the "local" extra: pip install ".[local]"')
+        raise SettingsError('Local models need the "local" extra: pip install "pas2[local]"')
 
 
 class Local(Adapter):

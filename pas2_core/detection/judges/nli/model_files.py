@@ -5,6 +5,7 @@ import logging
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,6 +17,9 @@ from . import export
 
 log = logging.getLogger(__name__)
 
+#: Tells the user about a long wait.
+Say = Callable[[str], None]
+
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
 _WANTED = ["*.json", _WEIGHTS, "*.model", "merges.txt", "vocab.txt"]
 _SUBFOLDERS = ["*/*"]
@@ -26,7 +30,7 @@ _EXPORT_PACKAGES = ("torch", "transformers", "onnx", "onnx_ir")
 
 def require_packages(*names: str) -> None:
     if not all(map(find_spec, names)):
-        raise SettingsError('The nli judge needs the "nli" extra: pip install ".[nli]"')
+        raise SettingsError('The nli judge needs the "nli" extra: pip install "pas2[nli]"')
 
 
 def unloadable(name: str, cause: object) -> SettingsError:
@@ -34,20 +38,20 @@ def unloadable(name: str, cause: object) -> SettingsError:
     return SettingsError(f"nli:{name} cannot be loaded: {first_line}")
 
 
-def source_folder(name: str) -> Path:
+def source_folder(name: str, say: Say = log.warning) -> Path:
     """The folder that `name` is, or that holds the hub's model of that name."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     require_packages("huggingface_hub")
     try:
-        return _downloaded(name) or _download(name)
+        return _downloaded(name) or _download(name, say)
     except SettingsError:
         raise
     except Exception as error:  # The hub's client raises its own errors and its HTTP library's.
         raise unloadable(name, error) from error
 
 
-def int8_folder(name: str, source: Path, cache_dir: Path) -> Path:
+def int8_folder(name: str, source: Path, cache_dir: Path, say: Say = log.warning) -> Path:
     """The converted model, made now if this is its first use."""
     folder = cache_dir / "nli" / _fingerprint(source)
     if folder.is_dir():
@@ -57,6 +61,7 @@ def int8_folder(name: str, source: Path, cache_dir: Path) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
             if not folder.is_dir():
+                say(f"Converting {name} to int8, into {folder}. This happens once.")
                 _convert(name, source, folder)
     except OSError as error:
         raise unloadable(name, f"{error}. Check PAS2_CACHE_DIR.") from error
@@ -74,11 +79,11 @@ def _downloaded(name: str) -> Path | None:
     return None
 
 
-def _download(name: str) -> Path:
+def _download(name: str, say: Say) -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download
 
     size = get_hf_file_metadata(hf_hub_url(name, _WEIGHTS)).size or 0
-    log.warning("Downloading the NLI model %s (%.1f GB). This happens once.", name, size / 1e9)
+    say(f"Downloading the NLI model {name} ({size / 1e9:.1f} GB). This happens once.")
     snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=[*_SUBFOLDERS, _WEIGHTS])
     return Path(snapshot_download(name, allow_patterns=[_WEIGHTS]))
 
@@ -93,7 +98,6 @@ def _fingerprint(source: Path) -> str:
 
 def _convert(name: str, source: Path, folder: Path) -> None:
     """`folder` appears whole or not at all."""
-    log.warning("Converting %s to int8, into %s. This happens once.", name, folder)
     partial = folder.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir()

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 from pas2_core.errors import SettingsError
 
 from . import export
-from .model_files import int8_folder, require_packages, source_folder, unloadable
+from .model_files import Say, int8_folder, require_packages, source_folder, unloadable
 
 #: A premise and a hypothesis.
 Pair = tuple[str, str]
@@ -34,6 +34,15 @@ class Runtime(Protocol):
 
     def __call__(self, pairs: Sequence[Pair]) -> list[Relation]:
         """One relation for each pair. One thread at a time."""
+
+
+def fetch_files(name: str, cache_dir: Path, say: Say) -> None:
+    """Download and convert what `load_runtime` would, without loading the model."""
+    require_packages("onnxruntime", "tokenizers")
+    source = source_folder(name, say)
+    _label_columns(name, source)  # Another kind of model is refused before it is converted.
+    if not _gpu():
+        int8_folder(name, source, cache_dir, say)
 
 
 def load_runtime(name: str, cache_dir: Path) -> Runtime:
