@@ -85,7 +85,8 @@ class ColumnReader:
             if len(names := self.used.setdefault(name, {})) < _MAX_NAMES:
                 names[cell.name] = None
                 self._used_columns.add(cell.column)
-            self.guessed |= cell.guessed
+            # `tags` and `tools` are read as guesses, but their names need no explaining.
+            self.guessed |= cell.guessed and cell.name != name
             # The result of a bad row has no other place for what the row brought.
             in_result = not reading.problem or name in ("id", "query") or is_empty(cell.value)
             if in_result and not cell.guessed and cell.name == cell.column:

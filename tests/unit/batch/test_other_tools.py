@@ -370,3 +370,12 @@ def test_a_streamed_tool_call_is_not_taken_for_an_empty_answer(read):
     [item] = read({"request": BODY, "response": stream})
     assert item.fields["response_outcome"] == "tool_call"
     assert json.loads(item.fields["response"]) == [{"name": "hours", "arguments": "{}"}]
+
+
+@pytest.mark.parametrize(("column", "said"), [("context", False), ("contexts", True)])
+def test_only_another_tools_name_is_explained_unasked(tmp_path, column, said):
+    row = {"query": Q, "response": A, column: PASSAGES, "tags": {"feature": "pool"}}
+    notes = []
+    [item] = Source(save(tmp_path / "in.jsonl", [row])).items(notes.append)
+    assert item.fields["tags"] == {"feature": "pool"}
+    assert bool(notes) == said
