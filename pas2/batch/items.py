@@ -21,6 +21,10 @@ from .first_release import read_as_first_release
 from .reading import Dialect, Row, UnreadableFile, read_rows
 
 
+class NoRows(UnreadableFile):
+    """A file can be read, and has no row."""
+
+
 @dataclass(frozen=True, slots=True)
 class Item:
     """A row, numbered from 1. `fields` make a valid request, unless there is a `problem`."""
@@ -77,7 +81,7 @@ class Source:
                 tuple(reading.warnings),
             )
         if not number:
-            raise UnreadableFile(f"{self.name} holds no questions.")
+            raise NoRows(f"{self.name} holds no questions.")
         if first_misfit and not any_fits:
             raise UnreadableFile(f"{self.name} has no row that can be checked. {first_misfit}")
         if any_fits and reader.not_found and not self.first_release:

@@ -1,12 +1,12 @@
 """A file of questions that say, or let one work out, whether the answer is wrong."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pas2.batch.items import Item, Source
+from pas2.batch.items import Item, NoRows, Source
 from pas2.batch.reading import MAX_DEPTH, UnreadableFile, column_key, parse_json
 from pas2_core.models import CheckRequest, parse_request
 
@@ -52,13 +52,23 @@ def read_examples(
     One bad row refuses the file before anything is paid for. Leaving it out would skew the figures.
     """
     examples = []
-    for item in source.items(note):
+    for item in _items(source, note):
         try:
             request = _request(item, others, overrides or {})
             examples.append(_example(item, request, label, [gold] if gold else list(GOLD)))
         except ValueError as error:
             raise UnreadableFile(f"{source.name}, line {item.line}: {error}.") from None
     return examples
+
+
+def _items(source: Source, note: Callable[[str], None]) -> Iterator[Item]:
+    try:
+        yield from source.items(note)
+    except NoRows:
+        raise UnreadableFile(
+            f"{source.name} holds no labelled rows. If it is the dashboard's export, nothing is "
+            "labelled yet: label some checks under Review, and export again."
+        ) from None
 
 
 def _request(item: Item, others: int | None, overrides: Mapping[str, Any]) -> CheckRequest:

@@ -6,6 +6,9 @@ import time
 
 import pytest
 
+from pas2.batch.items import Source
+from pas2.batch.reading import UnreadableFile
+from pas2.evaluation.labelled import read_examples
 from pas2_core.history import Filter, review
 from pas2_core.models import Passage
 from tests.support.history import ended
@@ -83,3 +86,11 @@ def test_exported_labels_are_rows_that_eval_reads(history, stack):
     ran = stack.run("eval", "labels.jsonl", "--judge", "facts", "--json")
     assert ran.returncode == 0, ran.stderr
     assert not stack.provider.calls
+
+
+def test_an_empty_export_says_that_nothing_is_labelled(history, tmp_path):
+    history.add([ended()])
+    export = tmp_path / "labels.jsonl"
+    export.write_bytes(b"".join(history.export_labels(Filter())))
+    with pytest.raises(UnreadableFile, match="nothing is labelled"):
+        read_examples(Source(export))
