@@ -1,5 +1,6 @@
 """A chatbot that answers at once, and has its answer checked in the background.
 
+    pip install fastapi uvicorn mistralai
     uvicorn --app-dir examples fastapi_app:app --port 8001
 
 It needs MISTRAL_API_KEY for its own answers, and `pas2 up` or PAS2_REDIS_URL for the checks.
