@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from pas2_core.errors import SettingsError
-from pas2_core.settings import Settings
+from pas2_core.settings import Settings, provider_of
 
 from .processes import Child, python_module
 
@@ -20,10 +20,16 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def allocator_env() -> dict[str, str]:
-    """glibc gives each thread a cache of freed blocks. In hundreds of threads these fill slowly,
-    by about 1 MB for each 1,000 checks, so they are turned off. The operator's own tunables win."""
-    tunables = ["glibc.malloc.tcache_count=0", os.environ.get("GLIBC_TUNABLES")]
+def allocator_env(*, local_model: bool = False) -> dict[str, str]:
+    """Tunes glibc's allocator for a worker. The operator's own tunables come last, and so win."""
+    tunables = [
+        # Each thread has a cache of freed blocks. In hundreds of threads these fill slowly, by
+        # about 1 MB for each 1,000 checks.
+        "glibc.malloc.tcache_count=0",
+        # Gigabytes of weights load, and are read, faster in huge pages.
+        "glibc.malloc.hugetlb=1" if local_model else None,
+        os.environ.get("GLIBC_TUNABLES"),
+    ]
     return {"GLIBC_TUNABLES": ":".join(filter(None, tunables))}
 
 
@@ -39,7 +45,7 @@ def worker_env(settings: Settings, url: str | None = None) -> dict[str, str]:
         "PAS2_JUDGE_ONLY": str(settings.judge_only),
         **({"PAS2_METHODS": ",".join(settings.methods)} if settings.methods else {}),
         **({"PAS2_REDIS_URL": url} if url else {}),
-        **allocator_env(),
+        **allocator_env(local_model="local" in map(provider_of, settings.needed_models)),
     }
 
 
