@@ -180,4 +180,4 @@ def test_without_the_extra_the_error_says_what_to_install(judge, monkeypatch):
     monkeypatch.setattr(model_files, "find_spec", lambda name: None)
     result = judge("Who won?", "Mann", "Mann", by="nli:some/model")
     assert result.verdict == "inconclusive"
-    assert ".[nli]" in result.error.message
+    assert 'pip install "pas2[nli]"' in result.error.message
