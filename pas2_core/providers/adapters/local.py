@@ -135,7 +135,12 @@ class Local(Adapter):
         with self._turns:
             with self._lock:
                 response = runner.send_chat_completion_request(request)
-            return _whole(response) if prompt.tools else _joined(list(response))
+                if prompt.tools:
+                    return _whole(response)
+                # mistral.rs 0.9.5 fails when a quantised model reads two prompts in one step, as it
+                # would if they were of one length. The first chunk shows that this one is read.
+                first = next(response)
+            return _joined([first, *response])
 
     def diagnose(self, model: str) -> Diagnosis:
         require_runtime()
