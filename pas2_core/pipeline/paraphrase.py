@@ -30,7 +30,11 @@ _RULES = (
 _LOCAL_RULES = "You paraphrase questions. Keep the meaning, names and numbers. Never answer."
 #: Every token here delays a first run. With only one example, the model copies or drifts.
 _EXAMPLES = {
-    "Who wrote Hamlet?": ("Which person wrote Hamlet?", "Who is the author of Hamlet?"),
+    "Who wrote Hamlet?": (
+        "Which person wrote Hamlet?",
+        "By whom was Hamlet written?",
+        "What is the name of the author of Hamlet?",
+    ),
     "What is the population of Oslo?": (
         "How many people live in Oslo?",
         "How large is Oslo's population?",
@@ -128,8 +132,9 @@ def _as_lines(query: str, wanted: int, history: Sequence[Message]) -> Prompt:
     for question, wordings in _EXAMPLES.items():
         messages.append(ask(question, len(wordings)))
         messages.append(Message(role="assistant", content="\n".join(wordings)))
-    messages.append(ask(query, wanted))
-    return Prompt("paraphrase", messages, max_tokens=min(wanted * (len(query) // 3 + 12), 1000))
+    count = wanted + 1  # Without one to spare, a quarter of checks need a template.
+    messages.append(ask(query, count))
+    return Prompt("paraphrase", messages, max_tokens=min(count * (len(query) // 3 + 12), 1000))
 
 
 def _offered(reply: Reply) -> list[str]:

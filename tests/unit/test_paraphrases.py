@@ -133,6 +133,13 @@ def test_the_local_model_rewords_only_the_line_that_asks():
     assert "Saturn" not in prompt.messages[-1].content
 
 
+def test_the_local_model_is_asked_for_a_spare_wording_in_case_it_copies_the_question():
+    offered = ["Who authored Emma?", "Who wrote Emma?", "Who is the author of Emma?"]
+    done, (prompt,) = paraphrased(offered, "local:m", query="Who wrote Emma?", n_paraphrases=2)
+    assert prompt.messages[-1].content == "Reword in 3 ways:\nWho wrote Emma?"
+    assert (done.paraphrases, done.warnings) == ([offered[0], offered[2]], [])
+
+
 def test_one_call_gets_the_wordings_of_every_round():
     offered = ["Who authored Emma?", "Who is the author of Emma?", "Who penned Emma?"]
     done, (prompt,) = paraphrased(
