@@ -3,7 +3,7 @@
     python -m benchmarks.nli.worker [SECONDS]
 
 The batch runs for that long, 60 by default. Every check brings its answers, so it needs only the
-processor. No two are alike, so the model remembers none.
+processor. No two are alike, so the model remembers none. It needs the `nli` and `dev` extras.
 """
 
 import statistics
