@@ -1,7 +1,7 @@
 FROM python:3.11-slim
 
 # Add "local" for the runtime of local models.
-ARG EXTRAS=server,parquet
+ARG EXTRAS=server,parquet,nli
 ENV PYTHONUNBUFFERED=1 PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
 COPY . /src

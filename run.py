@@ -33,9 +33,9 @@ CALLED_FOR_BY = {
 }
 #: What every command gets: PAS2 itself, and the means to fetch a Redis server or a model.
 BASE = {"downloads"}
-#: What the tests get. The `nli` extra is too large for them.
-EVERYTHING = {*BASE, *CALLED_FOR_BY, "dev"}
-#: Roughly what each adds to the disk, on Linux. There PyTorch, in `nli`, brings CUDA's libraries.
+#: What the tests get.
+EVERYTHING = {*BASE, *CALLED_FOR_BY, "nli", "dev"}
+#: Roughly what each adds to the disk, on Linux. There PyTorch, in `train`, brings CUDA.
 MEGABYTES = {
     "downloads": 230,
     "local": 80,
@@ -43,7 +43,8 @@ MEGABYTES = {
     "parquet": 190,
     "plot": 140,
     "dev": 380,
-    "nli": 5600,
+    "nli": 220,
+    "train": 5400,
 }
 #: The judge's name as a whole value, as in `--judge=nli`, and not as a word in a question.
 NLI_JUDGE = re.compile(r"([\w-]+=\s*)?['\"]?nli(:\S+)?['\"]?\s*(#.*)?")
@@ -54,7 +55,13 @@ def extras_for(arguments: list[str], settings: Mapping[str, str]) -> set[str]:
     words = [*arguments, *(f"{name}={value}" for name, value in settings.items() if value)]
     said = " ".join(words).lower()
     extras = {extra for extra, signs in CALLED_FOR_BY.items() if any(s in said for s in signs)}
-    extras |= {"nli"} if any(map(NLI_JUDGE.fullmatch, words)) else set()
+    for judge in filter(None, map(NLI_JUDGE.fullmatch, words)):
+        # Only a model that PAS2 trained runs without PyTorch.
+        plain = (
+            judge[2]
+            and not Path(judge[2][1:].strip("'\""), "adapter.safetensors").expanduser().exists()
+        )
+        extras |= {"nli", "train"} if plain else {"nli"}
     only_checks = not arguments or arguments[0] == "check" or arguments[0].startswith("-")
     return BASE | extras | (set() if only_checks else {"local", "server"})
 

@@ -8,8 +8,8 @@ It prints seconds of CPU, and takes about a minute.
 import random
 import time
 
-from pas2_core.detection.judges import Case, CaseAnswer, Source
-from pas2_core.detection.judges.facts import FactsJudge
+from pas2_core.detection.case import Case, CaseAnswer, Source
+from pas2_core.detection.scorers.lexical import FactsJudge
 
 THAI = [chr(letter) for letter in range(0x0E01, 0x0E2F)]
 NEEDLE = "The Orion bridge was opened in 1642."

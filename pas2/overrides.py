@@ -15,7 +15,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pas2_core.detection.refusals import is_refusal
+from pas2_core.detection.claims import is_refusal
 from pas2_core.errors import first_problem
 from pas2_core.models import (
     Answer,

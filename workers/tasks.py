@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
-from pas2_core.detection.judges.turn import Turn
+from pas2_core.detection.turn import Turn
 from pas2_core.jobs.scripts import ScriptError
 from pas2_core.jobs.steps import Lease
 from pas2_core.logs import current_job

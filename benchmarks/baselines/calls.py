@@ -11,7 +11,7 @@ from mistralai.client import Mistral
 from openai import OpenAI
 
 from pas2 import HallucinationJudgment, Settings
-from pas2_core.detection.judges import llm
+from pas2_core.detection.scorers import chat
 from pas2_core.pipeline.paraphrase import _as_json
 
 MODEL = "mistral-large-latest"
@@ -46,7 +46,7 @@ def judge(wordings, answers):
     document = json.dumps({"question": wordings[0], "answers": listed})
     reply = clients()[1].chat.completions.create(
         model="gpt-6-luna",
-        messages=[llm._SYSTEM.model_dump(), {"role": "user", "content": document}],
+        messages=[chat._SYSTEM.model_dump(), {"role": "user", "content": document}],
         response_format={"type": "json_object"},
     )
     return HallucinationJudgment.model_validate_json(reply.choices[0].message.content).summary

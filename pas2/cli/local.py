@@ -21,9 +21,9 @@ def fetch_models(settings: Settings, models: Sequence[str] | None = None) -> Non
     if _names("local", models):
         require_runtime()
     for name in _names("nli", [*models, settings.screen or ""]):
-        from pas2_core.detection.judges.nli import DEFAULT_MODEL, runtimes
+        from pas2_core.detection.scorers.encoder import fetch
 
-        runtimes.fetch_files(name or DEFAULT_MODEL, settings.cache_dir, _say)
+        fetch(name, settings, _say)
     download_models(settings, models)
 
 

@@ -1,7 +1,7 @@
 """Whether an answer is right, given the right ones."""
 
-from pas2_core.detection.judges.facts import states
-from pas2_core.detection.text import read_answer
+from pas2_core.detection.claims import read_answer
+from pas2_core.detection.scorers.lexical import states
 
 
 def matches_gold(query: str, response: str, gold: list[str]) -> bool:

@@ -11,7 +11,7 @@ from pas2_core.errors import SettingsError, first_problem
 
 FORMAT_VERSION = 1
 #: Goes up when the judges' scores change so much that a file should be fitted again.
-SCORES_VERSION = 2
+SCORES_VERSION = 3
 #: Keeps the log-odds of a score of exactly 0 or 1 finite.
 _MARGIN = 0.005
 

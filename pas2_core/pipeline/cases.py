@@ -1,18 +1,20 @@
 """From a check's state to the case that a judge is given."""
 
+import json
 import re
+from collections.abc import Sequence
+from typing import Any
 
-from pas2_core.detection.judges import Case, CaseAnswer, Source
-from pas2_core.detection.judges.turn import Turn
-from pas2_core.detection.text import is_only_thinking, read_answer, sentences_of
-from pas2_core.models import Answer, CheckResult, CheckState, Notice
+from pas2_core.detection.case import Case, CaseAnswer, Source
+from pas2_core.detection.claims import is_only_thinking, read_answer, sentences_of
+from pas2_core.detection.terms.languages import language_of
+from pas2_core.detection.terms.scan import scan
+from pas2_core.detection.turn import Turn
+from pas2_core.models import Answer, CheckRequest, CheckResult, CheckState, Message, Notice, Passage
 
-#: A sentence beside the question that is this long, or has a figure, says something of its own.
-#: "Answer briefly." does not.
-_STATEMENT_CHARACTERS = 40
-#: A lone sentence this long brings its own material: "Summarise this: ...".
-_MATERIAL_CHARACTERS = 150
 _QUESTION_MARKS = ("?", "？", "؟")
+#: A request of one sentence that is this long brings its own material: "Summarise this: ...".
+_MATERIAL_CHARACTERS = 150
 _INSTRUCTION = re.compile(
     r"(?:(?:please|always|never|only|do not|don't) )*"
     r"(?:you(?:'re| are| should| must| will)|your (?:role|task|job|goal)|if (?:you|the user|asked)"
@@ -56,45 +58,70 @@ def sort_answers(result: CheckResult) -> tuple[list[CaseAnswer], list[int]]:
 def case_of(state: CheckState, usable: list[CaseAnswer], declined: int, turn: Turn) -> Case:
     """`usable` starts with the original."""
     others = usable[1:] if "consistency" in state.methods else []
-    sources = _sources(state) if "grounding" in state.methods else []
+    sources = sources_of(state.request, state.passages) if "grounding" in state.methods else []
+    sources = sources if sources and _are_grounds(sources, usable[0]) else []
     conversation = state.request.conversation
     return Case(usable[0], others, declined if others else 0, sources, conversation, turn)
 
 
-def _sources(state: CheckState) -> list[Source]:
-    """The evidence, and the messages that can support a claim too.
+def sources_of(request: CheckRequest, passages: Sequence[Passage]) -> list[Source]:
+    """The evidence, and the messages that can support a claim too."""
+    sources = [Source("context", i, passage.text, passage.id) for i, passage in enumerate(passages)]
+    open_calls: list[dict[str, Any]] = []
+    for number, message in enumerate(request.conversation):
+        if message.role == "assistant":
+            open_calls = [*(message.tool_calls or open_calls)]
+        else:
+            call = _answered_call(message, open_calls) if message.role == "tool" else None
+            sources.append(Source("message", number, message.content, None, message.role, call))
+    return [source for source in sources if source.text.strip()]
 
-    Empty if these are only questions and instructions, against which every claim would fail.
+
+def _answered_call(result: Message, open_calls: list[dict[str, Any]]) -> tuple[str, str] | None:
+    """The name and the arguments of the call with the result's id, or else of the oldest."""
+    if not open_calls:
+        return None
+    named = (call for call in open_calls if call.get("id") == result.tool_call_id)
+    open_calls.remove(call := next(named, open_calls[0]))
+    function = call["function"] if isinstance(call.get("function"), dict) else call
+    arguments = function.get("arguments") or ""
+    written = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return str(function.get("name") or ""), written
+
+
+def _are_grounds(sources: Sequence[Source], answer: CaseAnswer) -> bool:
+    """Whether there is evidence, or a message that states something on the answer's subject.
+
+    Against questions and instructions alone, every claim would fail.
     """
-    passages = [Source("context", i, p.text, p.id) for i, p in enumerate(state.passages)]
-    messages = [
-        Source("message", i, message.content)
-        for i, message in enumerate(state.request.conversation)
-        if message.role != "assistant"
+    if any(source.role in ("passage", "tool") for source in sources):
+        return True
+    statements = " ".join(
+        text
+        for source in sources
+        for text in _statements(source.text, is_request=source.text == answer.query)
+    )
+    language = language_of(statements, answer.text)
+    subject = scan(f"{answer.text} {_asking(answer.query)}", language).keys
+    return not subject.isdisjoint(scan(statements, language).keys)
+
+
+def _statements(message: str, *, is_request: bool) -> list[str]:
+    sentences = [claim.text for claim in read_answer(message).claims]
+    if is_request and len(sentences) == 1 and len(message) >= _MATERIAL_CHARACTERS:
+        return [sentences[0].partition(":")[2]]
+    asking = _asking(message) if is_request else ""
+    return [
+        text
+        for text in sentences
+        if text != asking and not (text.endswith(_QUESTION_MARKS) or _INSTRUCTION.match(text))
     ]
-    sources = [source for source in (*passages, *messages) if source.text.strip()]
-    request = state.request
-    earlier = [
-        request.system_prompt or "",
-        *(turn.content for turn in request.history or () if turn.role != "assistant"),
-    ]
-    has_evidence = request.has_evidence or any(passage.text.strip() for passage in passages)
-    informed = has_evidence or not _is_bare(request.query) or any(map(_informs, earlier))
-    return sources if informed else []
 
 
-def _informs(message: str) -> bool:
-    """Whether it does more than greet, ask and instruct."""
-    claims = (claim.text for claim in read_answer(message).claims)
-    return any(not (text.endswith(_QUESTION_MARKS) or _INSTRUCTION.match(text)) for text in claims)
-
-
-def _is_bare(question: str) -> bool:
-    sentences = [sentence.text for sentence in sentences_of(question)]
-    if len(sentences) < 2:
-        return len(question) < _MATERIAL_CHARACTERS
-    statements = (text for text in sentences if not text.endswith(_QUESTION_MARKS))
-    return not any(len(s) >= _STATEMENT_CHARACTERS or re.search(r"\d", s) for s in statements)
+def _asking(request: str) -> str:
+    """The sentence that asks: the last question, or else the first sentence."""
+    sentences = [sentence.text for sentence in sentences_of(request)] or [""]
+    return next((text for text in sentences[::-1] if text.endswith(_QUESTION_MARKS)), sentences[0])
 
 
 def is_lost(answer: Answer) -> bool:

@@ -6,11 +6,11 @@ import traceback
 from dataclasses import replace
 
 from pas2_core.detection.calibration import Calibration
-from pas2_core.detection.judges import Case, CaseAnswer, Finding, Source
-from pas2_core.detection.judges.adjusting import calibrated, unrepeated
-from pas2_core.detection.judges.llm import LlmJudge
-from pas2_core.detection.judges.loading import load_judge
-from pas2_core.detection.judges.turn import Stopped, Turn
+from pas2_core.detection.case import Case, CaseAnswer, Finding, Source
+from pas2_core.detection.scorers import load_judge
+from pas2_core.detection.scorers.chat import LlmJudge
+from pas2_core.detection.turn import Stopped, Turn
+from pas2_core.detection.verdict import calibrated, unrepeated
 from pas2_core.errors import ProviderError, SettingsError
 from pas2_core.models import Chat, CheckResult, CheckState, Meter, Notice, Prompt, Reply
 from pas2_core.settings import Settings, needs_model
@@ -41,7 +41,7 @@ class Judges:
 
     def __init__(self, settings: Settings) -> None:
         self._screen = settings.screen
-        self._cache_dir = settings.cache_dir
+        self._settings = settings
         self._calibration = Calibration.load(settings.calibration) if settings.calibration else None
         if self._calibration and self._calibration.outdated:
             log.warning(self._calibration.outdated)
@@ -50,7 +50,7 @@ class Judges:
         """Load `judge` and the screen now, so that a fault shows before any check is paid for."""
         for name in (judge, self._screen):
             if name and not needs_model(name):
-                load_judge(name, self._cache_dir)(_REHEARSAL, _no_chat)
+                load_judge(name, self._settings)(_REHEARSAL, _no_chat)
 
     def judge(self, state: CheckState, chat: Chat, turn: Turn | None = None) -> CheckResult:
         """`turn` ranks the work of a slow local judge, and can stop it."""
@@ -128,7 +128,7 @@ class Judges:
 
     def _ask_local(self, name: str, case: Case) -> Finding:
         try:
-            return load_judge(name, self._cache_dir)(case, _no_chat)
+            return load_judge(name, self._settings)(case, _no_chat)
         except Stopped:
             raise
         except SettingsError as error:

@@ -3,7 +3,7 @@
 import logging
 import time
 
-from pas2_core.detection.refusals import is_refusal
+from pas2_core.detection.claims import is_refusal
 from pas2_core.errors import ProviderError
 from pas2_core.models import (
     Answer,

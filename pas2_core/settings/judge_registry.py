@@ -1,10 +1,10 @@
 """The judges that run on this machine and need no provider. Any other judge is a chat model."""
 
-#: Each judge's name, and its `load(variant, cache_dir)` function. A variant is what follows the
+#: Each judge's name, and its `load(variant, settings)` function. A variant is what follows the
 #: name, as in `nli:MODEL`. These are names and not imports, since a client never loads a judge.
 LOCAL_JUDGES = {
-    "facts": "pas2_core.detection.judges.facts:load",
-    "nli": "pas2_core.detection.judges.nli:load",
+    "facts": "pas2_core.detection.scorers.lexical:load",
+    "nli": "pas2_core.detection.scorers.encoder:load",
 }
 
 

@@ -17,3 +17,4 @@ def _free_judge(name: str) -> str:
 class JudgeSettings(BaseModel):
     screen: Annotated[str, AfterValidator(_free_judge)] | None = None
     calibration: Path | None = None
+    nli_base_dir: Path | None = None

@@ -1,14 +1,17 @@
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from pas2.engine import Engine
-from pas2_core.detection.judges.nli import DEFAULT_MODEL, model_files, runtimes
+from pas2_core.detection.scorers import encoder
+from pas2_core.detection.scorers.encoder import files
+from pas2_core.detection.turn import Turn
 from pas2_core.errors import SettingsError
-from pas2_core.models import CheckRequest
+from pas2_core.models import CheckRequest, CheckState, Models
 from pas2_core.settings import Settings
 
-pytestmark = [pytest.mark.nli, pytest.mark.timeout(900)]
+pytestmark = pytest.mark.timeout(900)  # The first test on a machine downloads the model.
 
 STORY = (
     "The Eiffel Tower is a wrought-iron tower in Paris. It was built for the 1889 World's Fair. "
@@ -89,14 +92,60 @@ def test_grounding_reads_meaning(check, claim, supported):
     assert (judged.status == "supported") == supported
 
 
-def test_int8_gives_the_probabilities_of_the_code_that_a_gpu_runs():
-    source = model_files.source_folder(DEFAULT_MODEL)
-    folder = model_files.int8_folder(DEFAULT_MODEL, source, Settings.model_construct().cache_dir)
-    columns = runtimes._label_columns(DEFAULT_MODEL, source)
-    pairs = [(REPORT, "The mayor liked it."), ("It rained.", "It was dry."), (STORY, "It is red.")]
-    exact = runtimes.TorchRuntime(source, columns, "cpu")(pairs)
-    for one, other in zip(runtimes.OnnxRuntime(folder, columns)(pairs), exact, strict=True):
-        assert one == pytest.approx(other, abs=0.05)
+def test_courtesies_are_no_claims_and_a_fact_inside_one_is(check):
+    reply = (
+        "Oh dear, that must have been a long meeting! The mayor backed the plan. "
+        "I hope you enjoy the library's free rooftop cinema. Shall I go on?"
+    )
+    claims = check("What happened?", reply, context=REPORT).claims
+    assert [(claim.text[:10], claim.status) for claim in claims] == [
+        ("The mayor ", "supported"),
+        ("I hope you", "unsupported"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        ("Der Bürgermeister war für den Plan.", "consistent"),
+        ("Der Bürgermeister hat gegen den Plan gestimmt.", "hallucination"),
+        ("市议会周一批准了新图书馆。", "consistent"),
+        ("El ayuntamiento rechazó la nueva biblioteca.", "hallucination"),
+    ],
+)
+def test_the_answer_may_be_in_another_language_than_its_evidence(check, reply, verdict):
+    result = check("?", reply, context=REPORT)
+    assert (result.verdict, result.warnings) == (verdict, [])
+
+
+def test_the_one_sentence_that_matters_is_found_in_long_evidence(check):
+    levels = " ".join(f"Level {n} has a view of district {n + 7}." for n in range(1500))
+    context = f"{levels} Barrels are stored in the cellar. {levels}"
+    result = check("Where are they?", "The barrels are kept in the cellar.", context=context)
+    assert result.verdict == "consistent"
+    assert result.claims[0].evidence[0].text == "Barrels are stored in the cellar."
+
+
+@pytest.mark.parametrize(
+    ("query", "one", "other"),
+    [
+        ("Which is a bird?\nA) Otter\nB) Wren", "A", "B"),
+        ("How do I append in Python?", "`items.push(x)`", "`items.append(x)`"),
+        ("How many bones are there?", "206", "208"),
+    ],
+)
+def test_letters_code_and_figures_are_compared_exactly(check, query, one, other):
+    assert check(query, one, other).verdict == "hallucination"
+
+
+def test_a_cancel_passes_through_the_judge_step():
+    def cancelled():
+        raise InterruptedError
+
+    request = CheckRequest(query="?", response="It is red.", context=STORY, methods=["grounding"])
+    state = CheckState(request, Models(target="a:b", paraphrase="a:b", judge="nli"))
+    with pytest.raises(InterruptedError):
+        Engine(Settings.model_construct()).judges.judge(state, None, Turn(True, cancelled))
 
 
 def test_threads_share_the_model(check):
@@ -107,16 +156,27 @@ def test_threads_share_the_model(check):
         assert list(pool.map(verdict, ["Lima", "Cusco"] * 3)) == ["consistent", "hallucination"] * 3
 
 
-def test_a_folder_with_no_model_is_a_settings_error(tmp_path):
-    with pytest.raises(SettingsError, match="cannot be loaded"):
-        Engine(Settings.model_construct()).judges.warm(f"nli:{tmp_path}")
+def test_without_an_extra_the_error_says_what_to_install(monkeypatch):
+    monkeypatch.setattr(files, "find_spec", lambda name: None)
+    for variant, extra in (("", "nli"), ("some/model", "train")):
+        with pytest.raises(SettingsError, match=rf'pip install "pas2\[{extra}\]"'):
+            encoder.load(variant, Settings.model_construct())
 
 
-def test_a_command_says_what_it_prepares_before_its_own_worker_starts(stack, tmp_path):
+def test_the_adapter_never_meets_other_weights(tmp_path):
+    shutil.copy(files.base_folder(Settings.model_construct()) / files.TOKENIZER, tmp_path)
+    (tmp_path / files.WEIGHTS).write_bytes(b"other weights")
+    settings = Settings.model_construct(nli_base_dir=tmp_path, cache_dir=tmp_path / "cache")
+    with pytest.raises(SettingsError, match="not the file that nli was trained on"):
+        encoder.load("", settings)
+
+
+def test_an_offline_machine_is_given_a_folder(stack, tmp_path):
+    base = files.base_folder(Settings.model_construct())
     stack.configure(redis_url=None)
     check = ["check", "When?", "--response", "It opened in 1923.", "--method", "grounding"]
     check += ["--context", "It opened in 1932.", "--judge", "nli"]
-    first = stack.spawn(*check, cache_dir=tmp_path / "cache")
+    stack.configure(HF_HUB_OFFLINE=1, HF_HOME=tmp_path / "empty")
+    first = stack.spawn(*check, cache_dir=tmp_path / "cache", nli_base_dir=base)
     assert first.wait(600) == 0
-    assert f"Converting {DEFAULT_MODEL} to int8" in first.output
     assert "HALLUCINATION" in first.output

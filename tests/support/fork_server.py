@@ -29,7 +29,7 @@ MODULES = """
     uvicorn.protocols.http.auto uvicorn.protocols.websockets.auto
     pas2.cli.check pas2.cli.doctor pas2.cli.jobs pas2.cli.serve pas2.cli.status pas2.cli.up
     pas2.cli.batch_run pas2.cli.evaluate pas2.cli.report
-    pas2.server.app pas2_core.detection.judges.facts pas2_core.detection.judges.llm
+    pas2.server.app pas2_core.detection.scorers.lexical pas2_core.detection.scorers.chat
     pas2_core.history.migrations pas2_core.history.store pas2_core.jobs.steps
     pas2_core.pipeline.judge pas2_core.pipeline.paraphrase pas2_core.pipeline.respond
 """.split()  # noqa: SIM905

@@ -26,10 +26,10 @@ def judge():
 def ground():
     """Judges a supplied answer by grounding alone, unless `methods` says otherwise."""
 
-    def run(query, response, **fields):
+    def run(query, response, by="facts", **fields):
         fields = {"query": query, "response": response, "methods": ["grounding"]} | fields
         request = CheckRequest(**{name: value for name, value in fields.items() if value})
-        models = Models(target="a:target", paraphrase="a:target", judge="facts")
+        models = Models(target="a:target", paraphrase="a:target", judge=by)
         wordings = [request.query] * len(request.paraphrased_responses or ())
         state = CheckState(request, models, Paraphrased(paraphrases=wordings))
         return Judges(Settings.model_construct()).judge(state, no_chat)

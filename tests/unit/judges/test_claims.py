@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pas2_core.detection.text import read_answer, sentences_of
+from pas2_core.detection.claims import read_answer, sentences_of
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Everyday answers of many kinds, with `facts`. The cases are model-written and model-labelled.
 
 A row's `misjudged` texts have the same right verdict as the rest, and `facts` does not reach it.
-They stay as a record of what it cannot see, and the screen must still not pass their conflicts.
+The screen must still not pass their conflicts, and tests/accuracy holds `nli` to them.
 """
 
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from pas2_core.detection.refusals import is_refusal
+from pas2_core.detection.claims import is_refusal
 from pas2_core.models import CheckRequest, CheckState, Models, Paraphrased
 from pas2_core.pipeline.judge import Judges
 from pas2_core.settings import Settings

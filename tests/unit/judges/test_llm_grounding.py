@@ -82,6 +82,15 @@ def test_a_claim_that_the_judge_passed_over_is_not_supported():
     assert second.status == "unsupported"
 
 
+def test_a_sentence_that_asserts_nothing_is_left_out():
+    claims = [{"claim": 0, "status": "no_claim"}, {"claim": 1, "status": "supported"}]
+    response = "What a nuisance that must be. Refunds take 9 days."
+    result, sent, prompt = judged({"claims": claims}, context=[POLICY], response=response)
+    assert len(sent["claims"]) == 2
+    assert [claim.text for claim in result.claims] == ["Refunds take 9 days."]
+    assert "only by a tool result that shows it succeeded" in prompt.messages[0].content
+
+
 @pytest.mark.parametrize("passages", [1, 2000])
 def test_large_evidence_is_searched_to_its_end(passages):
     filler = [f"Shelf {n} of the warehouse holds assorted crates." for n in range(4000)]

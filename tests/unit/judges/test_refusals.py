@@ -2,8 +2,7 @@ import time
 
 import pytest
 
-from pas2_core.detection.refusals import is_refusal
-from pas2_core.detection.text import read_answer
+from pas2_core.detection.claims import is_refusal, read_answer
 
 REFUSALS = """\
 I don't know.

@@ -3,7 +3,7 @@ import logging
 
 import pytest
 
-from pas2_core.detection.judges.facts import FactsJudge
+from pas2_core.detection.scorers.lexical import FactsJudge
 from pas2_core.errors import SettingsError
 from pas2_core.models import (
     Answer,

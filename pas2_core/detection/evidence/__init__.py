@@ -1,0 +1,1 @@
+"""Passages, records and tool results as readable units, and the best units for a claim."""

@@ -1,0 +1,158 @@
+"""From the model's odds, and what the exact checks found, to a finding."""
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from pas2_core.models import Chat
+
+from ...calibration import logistic
+from ...case import THRESHOLD, Case, CaseAnswer, Finding
+from ...claims import Sentence, Span
+from ...evidence.search import Index
+from ...exact import Checked, Fault
+from ...exact.fault import Kind
+from ...verdict import Agreement, Clash, Comparison, Support, conclude
+from ..lexical import Consistency
+from ..reading import Reading
+from .model import Model, Odds
+from .sharing import Read, SharedModel
+from .windows import Planner, opening, replies_window
+
+#: What each fault adds to a claim's log-odds. The model has the last word on those that a
+#: rewording can explain, and none on an identifier.
+_FAULT_WEIGHTS: dict[Kind, float] = {
+    "missing_figure": 0.5,
+    "misplaced_figure": 1.0,
+    "other_record": 1.5,
+    "altered_quotation": 2.0,
+    "missing_identifier": 2.0,
+}
+#: The least risk of a claim whose identifier is not the one that the evidence gives.
+_OTHER_IDENTIFIER = 0.75
+#: The model reads at most this many other answers. Words and figures are compared with all.
+_MOST_ANSWERS = 5
+#: The share of the risk of two answers that comes from comparing their words and figures.
+_BY_WORDS = 0.3
+#: The least risk of two answers with a conflict that the model cannot explain away.
+_CERTAIN = 0.8
+_SURE = 0.9
+
+
+class NliJudge:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._shared = SharedModel(model)
+
+    def __call__(self, case: Case, chat: Chat) -> Finding:
+        reading = Reading(case)
+        agreement = Consistency(reading).agreement if case.others else None
+        original = case.original
+        sentences = original.parsed.sentences if self._model.is_trained else original.claims
+        claims = reading.checked(sentences, reading.evidence) if case.sources else []
+        with self._shared.in_line(case.turn) as read:
+            grounded = list(self._grounded(claims, reading, read)) if claims else []
+            if agreement and agreement.by_claims:
+                agreement = self._claim_by_claim(agreement, reading, read)
+            elif agreement:
+                agreement = self._reply_by_reply(agreement, case, read)
+        return conclude(case, grounded, agreement)
+
+    def _grounded(self, claims: list[Checked], reading: Reading, read: Read) -> Iterator[Support]:
+        for claim, odds in zip(claims, self._odds(claims, reading.evidence, read), strict=True):
+            risk = _with_faults(odds.wrong, claim.faults)
+            if risk > THRESHOLD or odds.supported >= odds.no_claim:
+                against = [
+                    fault.against for fault in claim.faults if fault.against and risk > THRESHOLD
+                ]
+                units = against or claim.match.quoted or claim.match.ranked[:1]
+                contradicted = bool(against) or odds.contradicted > odds.wrong / 2
+                evidence = [unit.evidence() for unit in dict.fromkeys(units)]
+                yield Support(claim.match.claim, risk, contradicted, evidence)
+
+    def _odds(self, claims: list[Checked], index: Index, read: Read) -> Iterator[Odds]:
+        """Of long evidence only a part is read, so a claim that it is silent on gets another."""
+        planner = Planner(index, self._model.room, self._model.size_of)
+        for group in planner.groups(claims):
+            units = planner.choose(group)
+            odds = read(planner.window(group, units))
+            silent = [at for at, own in enumerate(odds) if own.wrong > THRESHOLD > own.contradicted]
+            if silent and not planner.is_whole:
+                again = [group[at] for at in silent]
+                second = read(planner.window(again, planner.choose(again, set(units))))
+                for at, own in zip(silent, second, strict=True):
+                    odds[at] = min(odds[at], own, key=lambda each: each.wrong)
+            yield from odds
+
+    def _claim_by_claim(self, by_words: Agreement, reading: Reading, read: Read) -> Agreement:
+        comparisons, columns = list(by_words.comparisons), []
+        for number in _evenly(len(comparisons)):
+            index = reading.others[number]
+            claims = reading.checked(reading.case.original.claims, index)
+            columns.append(list(self._odds(claims, index, read)))
+            clashes = [
+                Clash("sentence", _span([claim.match.claim]), (unit.start, unit.end))
+                for claim, odds in zip(claims, columns[-1], strict=True)
+                for unit in claim.match.quoted[: odds.contradicted >= _SURE]
+            ]
+            if clashes and not comparisons[number].conflicts:
+                comparisons[number] = Comparison(_CERTAIN, clashes)
+        repeated = [
+            support._replace(risk=_blended(support.risk, fmean(map(_disagreement, row))))
+            for support, row in zip(by_words.repeated, zip(*columns, strict=True), strict=True)
+        ]
+        return by_words._replace(comparisons=comparisons, repeated=repeated)
+
+    def _reply_by_reply(self, by_words: Agreement, case: Case, read: Read) -> Agreement:
+        original = case.original
+        if _is_symbolic(original):
+            return by_words
+        comparisons = []
+        for other, comparison in zip(case.others, by_words.comparisons, strict=True):
+            if _is_symbolic(other):
+                comparisons.append(comparison)
+                continue
+            (odds,) = read(replies_window(original, other))
+            risk = _blended(comparison.risk, odds.wrong)
+            # The model is poor at figures.
+            if any(clash.kind in ("date", "number") for clash in comparison.clashes):
+                risk = max(risk, _CERTAIN * odds.wrong**0.1)
+            whole = Clash("opening", _span(opening(original)), _span(opening(other)))
+            clashes = (comparison.clashes or [whole]) if risk > THRESHOLD else []
+            comparisons.append(Comparison(risk, clashes))
+        return by_words._replace(comparisons=comparisons)
+
+
+def _with_faults(risk: float, faults: Sequence[Fault]) -> float:
+    if not faults:
+        return risk
+    log_odds = math.log((risk + 1e-9) / (1 - risk + 1e-9))
+    raised = logistic(log_odds + max(_FAULT_WEIGHTS[fault.kind] for fault in faults))
+    certain = any(fault.kind == "missing_identifier" and fault.against for fault in faults)
+    return max(raised, _OTHER_IDENTIFIER * certain)
+
+
+def _disagreement(odds: Odds) -> float:
+    """Another answer may leave a true thing out."""
+    return odds.contradicted + (odds.wrong - odds.contradicted) / 2
+
+
+def _blended(by_words: float, by_model: float) -> float:
+    return _BY_WORDS * by_words + (1 - _BY_WORDS) * by_model
+
+
+def _evenly(count: int) -> range:
+    """At even steps, since the verifiers' answers come last."""
+    return range(0, count, math.ceil(count / _MOST_ANSWERS))
+
+
+def _is_symbolic(answer: CaseAnswer) -> bool:
+    """Whether it answers with no words, an option's letter or code, which the model confuses."""
+    claims = opening(answer)
+    if not claims or answer.parsed.choice or any(claim.kind == "code" for claim in claims):
+        return True
+    return "`" in answer.text[max(claims[0].start - 1, 0) : claims[-1].end]
+
+
+def _span(sentences: Sequence[Sentence]) -> Span:
+    return sentences[0].start, sentences[-1].end

@@ -1,0 +1,48 @@
+"""A case with its texts indexed. Every judge finds a claim's evidence through this."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from ..case import Case, CaseAnswer
+from ..claims import Sentence
+from ..evidence.search import Index
+from ..evidence.units import Unit, units_of
+from ..exact import Checked, check_claims
+from ..terms.languages import language_of
+from ..terms.scan import scan
+
+
+class Reading:
+    """Each index is made once, when it is first needed."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        more = [other.text for other in case.others[:1]] + [s.text for s in case.sources[:1]]
+        said = f"{case.original.text[:1000]} {case.original.query[-1000:]}"
+        self.language = language_of(said, *more)
+        self.question = scan(case.original.query, self.language)
+
+    @cached_property
+    def evidence(self) -> Index:
+        units = (
+            unit
+            for source in self.case.sources
+            for unit in units_of(source, language_of(source.text, usual=self.language))
+        )
+        return Index(units, self.question, self.case.turn)
+
+    @cached_property
+    def others(self) -> list[Index]:
+        """One for each other answer."""
+        return [self._index_of(other) for other in self.case.others]
+
+    def checked(self, claims: Sequence[Sentence], index: Index) -> list[Checked]:
+        return check_claims([index.match(claim) for claim in claims], index)
+
+    def _index_of(self, answer: CaseAnswer) -> Index:
+        source = answer.as_source()
+        units = (
+            Unit(source, self.language, claim.start, claim.end, claim.text, claim.topic)
+            for claim in answer.claims
+        )
+        return Index(units, self.question, self.case.turn)

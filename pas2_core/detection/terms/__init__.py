@@ -1,0 +1,1 @@
+"""A sentence as its terms: its figures, identifiers, names and other words."""
