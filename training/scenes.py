@@ -43,9 +43,15 @@ def parse(text: str) -> Scene:
 
 def _stretches(reply: str) -> Iterator[list[Variant]]:
     pieces = MARK.split(reply)
-    for plain, choice, chatter in zip(pieces[::3], [*pieces[1::3], None], [*pieces[2::3], None], strict=True):
-        if re.search(r"\[\[|\(\(|\|\|[=!+@]", plain) or re.search(r"\[\[|\(\(", choice or chatter or ""):
-            raise ValueError(f"a mark is nested or not closed near {(choice or chatter or plain)[:60]!r}")
+    for plain, choice, chatter in zip(
+        pieces[::3], [*pieces[1::3], None], [*pieces[2::3], None], strict=True
+    ):
+        if re.search(r"\[\[|\(\(|\|\|[=!+@]", plain) or re.search(
+            r"\[\[|\(\(", choice or chatter or ""
+        ):
+            raise ValueError(
+                f"a mark is nested or not closed near {(choice or chatter or plain)[:60]!r}"
+            )
         yield [(plain, "supported")]
         if chatter is not None:
             yield [(chatter, "no_claim")]
