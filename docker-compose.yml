@@ -5,7 +5,7 @@ x-pas2: &pas2
   build:
     context: .
     args:
-      EXTRAS: ${PAS2_EXTRAS:-server,parquet}
+      EXTRAS: ${PAS2_EXTRAS:-server,parquet,nli}
   init: true
   restart: unless-stopped
   depends_on:
@@ -16,10 +16,11 @@ x-shared: &shared
   PAS2_REDIS_URL: redis://:${PAS2_REDIS_PASSWORD:?set it in .env, to letters and digits}@redis:6379/0
   PAS2_PREFIX: ${PAS2_PREFIX:-pas2}
   PAS2_LOG_FORMAT: ${PAS2_LOG_FORMAT:-text}
+  PAS2_LOG_LEVEL: ${PAS2_LOG_LEVEL:-}
 
 # Checks go on while PostgreSQL is away, so no service waits for it.
 x-history: &history
-  PAS2_DATABASE_URL: postgresql://pas2:${PAS2_DATABASE_PASSWORD:-${PAS2_REDIS_PASSWORD}}@postgres:5432/pas2
+  PAS2_DATABASE_URL: ${PAS2_DATABASE_URL:-postgresql://pas2:${PAS2_DATABASE_PASSWORD:-${PAS2_REDIS_PASSWORD}}@postgres:5432/pas2}
 
 services:
   redis:
@@ -87,6 +88,10 @@ services:
     environment:
       <<: [*shared, *history]
       PAS2_API_TOKEN: ${PAS2_API_TOKEN:?set it in .env}
+      PAS2_DASHBOARD_TOKEN: ${PAS2_DASHBOARD_TOKEN:-}
+      PAS2_GATEWAY_CALL_RETENTION: ${PAS2_GATEWAY_CALL_RETENTION:-}
+      PAS2_STREAM_KEEPALIVE: ${PAS2_STREAM_KEEPALIVE:-}
+      PAS2_MAX_REQUEST_BYTES: ${PAS2_MAX_REQUEST_BYTES:-}
     ports:
       - 127.0.0.1:8000:8000
     healthcheck:

@@ -10,6 +10,7 @@ Each command first installs into `.venv` what it needs and is not yet there, at 
 
 import hashlib
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -48,6 +49,10 @@ MEGABYTES = {
 }
 #: The judge's name as a whole value, as in `--judge=nli`, and not as a word in a question.
 NLI_JUDGE = re.compile(r"([\w-]+=\s*)?['\"]?nli(:\S+)?['\"]?\s*(#.*)?")
+INTEL_MAC = (
+    "Some of PAS2's libraries have no wheel for Intel Macs. Compiling them needs Rust "
+    "(https://rustup.rs), and the nli judge cannot be installed. Docker Compose needs neither."
+)
 
 
 def extras_for(arguments: list[str], settings: Mapping[str, str]) -> set[str]:
@@ -97,6 +102,8 @@ def install(extras: Iterable[str]) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)  # Two first commands may start at once.
         if not (wanted := missing(extras)):
             return
+        if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+            print(INTEL_MAC, file=sys.stderr)
         project = f".[{','.join(wanted)}]"
         size = f"about {sum(MEGABYTES[extra] for extra in wanted):,} MB"
         print(f"Installing {project} into {VENV} ({size}). This happens once.", file=sys.stderr)

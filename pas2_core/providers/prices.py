@@ -13,7 +13,7 @@ Price = tuple[float, float]
 
 #: `genai-prices` has these names at an older release's price, or not at all.
 _ALIASES = {
-    "mistral:mistral-large-latest": "mistral-large-2512",
+    "mistral:mistral-large-latest": "mistral-large-4",
     "mistral:ministral-3b-latest": "ministral-3b-2512",
     "mistral:ministral-14b-latest": "ministral-14b-2512",
 }

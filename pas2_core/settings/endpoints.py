@@ -17,7 +17,10 @@ from .variables import Variables, parse
 ENDPOINT_VARIABLE = re.compile(r"PAS2_ENDPOINT_(\w+)_(URL|KEY|RPM|TPM|CONCURRENCY)")
 #: A named endpoint may take any other name, even a preset's.
 _RESERVED = ("mistral", "openai", "local", "nli", "facts")
-_OPENAI_ID_HEADERS = {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": "openai-project"}
+_ID_HEADERS = {
+    "openai": {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": "openai-project"},
+    "anthropic": {"ANTHROPIC_WORKSPACE_ID": "anthropic-workspace-id"},
+}
 _OLLAMA_PORT = 11434
 
 
@@ -95,16 +98,20 @@ def preset_endpoint(provider: str, variables: Variables, given: Mapping[str, Any
         )
 
     fields: dict[str, Any] = {"url": _ollama_url(url) if url and url_name == "OLLAMA_HOST" else url}
-    names = {"URL": url_name or url_names[0], "KEY": key_name, "HEADERS": "OPENAI_CUSTOM_HEADERS"}
+    names = {
+        "URL": url_name or url_names[0],
+        "KEY": key_name,
+        "HEADERS": f"{provider.upper()}_CUSTOM_HEADERS",
+    }
     for setting in ("RPM", "TPM", "CONCURRENCY"):
         own = f"{prefix}_{setting}"
         names[setting] = own if own in merged else variable(provider, setting)
         fields[setting.lower()] = given.get(setting.lower()) or merged.get(names[setting])
     fields["key"] = merged.get(variable(provider, "KEY", named=True)) or key
+    # Headers beside a key that is not sent belong to that key's address.
+    sent = [p for p in beside[::-1] if p in key_places or not p.keys() & set(preset.keys)]
+    fields["headers"] = {k: v for place in sent for k, v in _headers(provider, place).items()}
     if provider == "openai":
-        # Headers beside a key that is not sent belong to that key's address.
-        sent = [p for p in beside[::-1] if p in key_places or not p.keys() & set(preset.keys)]
-        fields["headers"] = {k: v for place in sent for k, v in _openai_headers(place).items()}
         fields["exact_url"] = url_name in preset.urls and url == home[url_name]
     return parse(Endpoint, fields, names.__getitem__)
 
@@ -124,10 +131,15 @@ def _is_argument(key: str, preset: Preset, variables: Variables) -> bool:
     return all(key != place.get(name, "").strip() for name in preset.keys for place in places)
 
 
-def _openai_headers(place: Mapping[str, str]) -> dict[str, str]:
-    """The variables that OpenAI's SDK turns into headers. The custom ones are one to a line."""
-    headers = {header: place[name] for name, header in _OPENAI_ID_HEADERS.items() if name in place}
-    lines = (line.partition(":") for line in place.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+def _headers(provider: str, place: Mapping[str, str]) -> dict[str, str]:
+    """The variables that a provider's SDK turns into headers. The custom ones are one to a line."""
+    if provider not in _ID_HEADERS:
+        return {}
+    headers = {
+        header: place[name] for name, header in _ID_HEADERS[provider].items() if name in place
+    }
+    custom = place.get(f"{provider.upper()}_CUSTOM_HEADERS", "")
+    lines = (line.partition(":") for line in custom.splitlines())
     return headers | {name.strip().lower(): value for name, colon, value in lines if colon}
 
 

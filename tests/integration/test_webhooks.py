@@ -48,6 +48,8 @@ class Handler(BaseHTTPRequestHandler):
         elif status := int(statuses[min(len(posts), len(statuses)) - 1]):
             self.send_response_only(status)
             self.send_header("location", "/hooks/200?redirected")
+            if status == 429:
+                self.send_header("retry-after", "120")
             self.end_headers()
 
     def drip(self):
@@ -138,7 +140,7 @@ def test_a_receiver_that_drips_its_reply_is_cut_off(receivers, monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     sender = webhooks.Sender(pas2.Settings(_env_file=None, webhook_secret=SECRET))
 
-    assert "Timeout" in sender.post(f"{receivers[0].url}/drip", "id", b"{}")
+    assert "Timeout" in sender.post(f"{receivers[0].url}/drip", "id", b"{}")[0]
 
 
 def test_a_delivery_is_left_to_the_worker_that_allows_its_address(stack, receivers):
@@ -215,3 +217,18 @@ def test_a_worker_does_not_start_without_a_secret(stack, receivers):
 )
 def test_a_prefix_is_compared_part_by_part(url, allowed):
     assert is_allowed(url, ["https://app.example/hooks/"]) is allowed
+
+
+def test_during_a_rotation_both_secrets_sign_and_retry_after_is_heard(receivers):
+    newer = "whsec_" + base64.b64encode(b"another secret, of 32 bytes here").decode()
+    sender = webhooks.Sender(pas2.Settings.load(webhook_secret=f"{SECRET}, {newer}"))
+
+    assert sender.post(f"{receivers[0].url}/429", "id", b"{}") == ("HTTP 429", 120)
+    [(body, headers)] = receivers[0].posts["429"]
+    assert [Webhook(each).verify(body, headers) for each in (SECRET, newer)] == [{}, {}]
+
+
+def test_a_secret_of_under_24_bytes_is_refused():
+    short = "whsec_" + base64.b64encode(b"x" * 23).decode()
+    with pytest.raises(ValueError, match="24 or more"):
+        webhooks.Sender(pas2.Settings.load(webhook_secret=short))

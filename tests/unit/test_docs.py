@@ -45,3 +45,15 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_composes_api_gets_every_setting_that_the_server_reads():
+    compose = (ROOT / "docker-compose.yml").read_text()
+    api = compose.partition("\n  api:")[2].partition("\n  flower:")[0]
+    source = "".join(file.read_text() for file in (ROOT / "pas2" / "server").glob("*.py"))
+    read = set(re.findall(r"settings\.(\w+)", source)) & Settings.model_fields.keys()
+    given = f"{compose.partition('services:')[0]}{api}"
+
+    assert len(read) > 3
+    assert [name for name in read if f"PAS2_{name.upper()}:" not in given] == []
+    assert "PAS2_DATABASE_URL: ${PAS2_DATABASE_URL:-" in given

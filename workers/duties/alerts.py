@@ -60,10 +60,10 @@ class Alerting(Duty):
             self._look_due = time.monotonic() + self._look_gap
             self._alerts.look()
         while not self.runtime.draining.is_set() and (message := self._alerts.claim(_LEASE)):
-            outcome = self._sender.post(self._url, message.id, message.body.encode())
+            outcome, asked = self._sender.post(self._url, message.id, message.body.encode())
             again_in = None
             if outcome != "delivered":
                 if outcome != "HTTP 410" and message.tries < _MAX_TRIES:
-                    again_in = min(2 ** (message.tries - 1), _LONGEST_WAIT)
+                    again_in = max(min(2 ** (message.tries - 1), _LONGEST_WAIT), asked)
                 log.warning("Alert: %s after %s", "retrying" if again_in else "given up", outcome)
             self._alerts.settle(message, again_in)

@@ -1,5 +1,6 @@
 """Posts results to their `callback_url`, on threads of its own, so that no check waits."""
 
+import base64
 import logging
 import random
 import threading
@@ -15,6 +16,7 @@ from standardwebhooks import Webhook
 from pas2_core.errors import SettingsError, Unavailable
 from pas2_core.jobs.connection.watcher import Watcher
 from pas2_core.jobs.webhooks import Delivery, Outbox, is_allowed
+from pas2_core.providers.limits import retry_after
 from pas2_core.providers.transport import status_client
 from pas2_core.settings import Settings
 
@@ -23,6 +25,8 @@ from .base import Duty, repeat
 
 log = logging.getLogger(__name__)
 
+#: The least that Standard Webhooks allows.
+_SECRET_BYTES = 24
 _AT_ONCE = 64
 #: So that one slow receiver cannot take every thread.
 _PER_RECEIVER = 32
@@ -41,35 +45,41 @@ class Sender:
     """Posts signed messages, as Standard Webhooks describes them. Safe across threads."""
 
     def __init__(self, settings: Settings) -> None:
-        self._signer = _signer(settings)
+        self._signers = _signers(settings)
         self._http = status_client(_TIMEOUT)
 
-    def post(self, url: str, message_id: str, body: bytes) -> str:
-        """Returns "delivered", or what went wrong."""
+    def post(self, url: str, message_id: str, body: bytes) -> tuple[str, float]:
+        """Returns "delivered" or what went wrong, and the seconds that the receiver asks for."""
         now = datetime.now(UTC)
         headers = {
             "content-type": "application/json",
             "webhook-id": message_id,
             "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": self._signer.sign(message_id, now, body.decode()),
+            "webhook-signature": " ".join(
+                each.sign(message_id, now, body.decode()) for each in self._signers
+            ),
         }
         try:
             response = self._http.post(url, content=body, headers=headers)
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            return type(error).__name__
-        return "delivered" if response.is_success else f"HTTP {response.status_code}"
+            return type(error).__name__, 0.0
+        outcome = "delivered" if response.is_success else f"HTTP {response.status_code}"
+        return outcome, min(retry_after(response.headers) or 0.0, _BACKOFF[-1])
 
 
-def _signer(settings: Settings) -> Webhook:
-    secret = settings.webhook_secret.get_secret_value() if settings.webhook_secret else ""
-    try:
-        if len(secret.removeprefix("whsec_")) >= 22:
-            return Webhook(secret)
-    except ValueError:
-        pass
+def _signers(settings: Settings) -> list[Webhook]:
+    """While a secret is being replaced, the old one and the new one both sign."""
+    given = settings.webhook_secret.get_secret_value() if settings.webhook_secret else ""
+    with suppress(ValueError):
+        secrets = [
+            base64.b64decode(each.strip().removeprefix("whsec_") + "==")
+            for each in given.split(",")
+        ]
+        if min(map(len, secrets)) >= _SECRET_BYTES:
+            return list(map(Webhook, secrets))
     raise SettingsError(
-        "PAS2_WEBHOOK_SECRET: webhooks need whsec_ and 16 or more random bytes in base64, "
-        'such as "whsec_$(openssl rand -base64 32)"'
+        f"PAS2_WEBHOOK_SECRET: webhooks need whsec_ and {_SECRET_BYTES} or more random bytes in "
+        'base64, such as "whsec_$(openssl rand -base64 32)"'
     )
 
 
@@ -131,9 +141,9 @@ class Webhooks(Duty):
         try:
             # A job that is retried ends twice, and its second result is a message of its own.
             message_id, again_in = f"{delivery.job_id}-{delivery.ended}", None
-            outcome = self._sender.post(delivery.url, message_id, delivery.result)
+            outcome, asked = self._sender.post(delivery.url, message_id, delivery.result)
             if outcome != "delivered":
-                again_in = None if outcome == "HTTP 410" else _next_try(delivery)
+                again_in = None if outcome == "HTTP 410" else _next_try(delivery, asked)
                 outcome = f"{'retrying' if again_in else 'given up'} after {outcome}"
                 log.warning("Webhook: %s", outcome, extra={"job_id": delivery.job_id})
             with suppress(Unavailable):  # Then the lease lapses, and it is sent again.
@@ -144,8 +154,8 @@ class Webhooks(Duty):
             self._look.set()
 
 
-def _next_try(delivery: Delivery) -> float | None:
+def _next_try(delivery: Delivery, at_least: float = 0.0) -> float | None:
     """In how many seconds to try again, if at all."""
     if delivery.tries > len(_BACKOFF):
         return None
-    return _BACKOFF[delivery.tries - 1] * random.uniform(0.8, 1.2)
+    return max(_BACKOFF[delivery.tries - 1] * random.uniform(0.8, 1.2), at_least)

@@ -35,6 +35,8 @@ LISTING_SECONDS = 10.0
 #: Azure's deployments.
 _COMPLETE_PATH = re.compile(r"/v\d|/openai/deployments/")
 _OTHER_LIMIT_FIELD = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+#: In chat completions these take tools only with reasoning off.
+_NO_REASONING_WITH_TOOLS = re.compile(r"gpt-(?:5\.6|6)\b")
 _UNKNOWN_FIELD = re.compile(
     r"unsupported|not supported|unrecogni[sz]ed|unknown (param|field|name)|extra.(forbidden|input)",
     re.IGNORECASE,
@@ -59,6 +61,8 @@ class Compatible(HttpAdapter):
         self.base_url = url.copy_with(path=path if endpoint.exact_url else self._api_path(path))
         self._chat_url = self.url("chat/completions")
         self._limit_fields: dict[str, str] = {}
+        #: The models that have refused tools beside reasoning, such as an Azure deployment.
+        self._unreasoning: set[str] = set()
 
     def _api_path(self, path: str) -> str:
         # A named endpoint with a preset's name may be any gateway.
@@ -83,7 +87,12 @@ class Compatible(HttpAdapter):
 
     def body(self, call: Call) -> dict[str, Any]:
         limit_field = self._limit_fields.get(call.name, self.limit_field)
-        return request_body(call.name, call.prompt, call.mode, limit_field)
+        body = request_body(call.name, call.prompt, call.mode, limit_field)
+        if "tools" in body and (
+            call.name in self._unreasoning or _NO_REASONING_WITH_TOOLS.match(call.name)
+        ):
+            body.setdefault("reasoning_effort", "none")
+        return body
 
     def post(self, call: Call, body: dict[str, Any]) -> Exchange:
         return self.request(call.model, self.chat_url(call), self.headers(), body, call.timeout)
@@ -122,6 +131,13 @@ class Compatible(HttpAdapter):
 
     def learn(self, call: Call, body: dict[str, Any], error: ProviderError) -> bool:
         """Whether a refusal showed how to write the request, so that `body` now differs."""
+        if (
+            "tools" in body
+            and "reasoning_effort" in error.detail
+            and "reasoning_effort" not in body
+        ):
+            self._unreasoning.add(call.name)
+            return True
         if call.prompt.max_tokens is None or not _UNKNOWN_FIELD.search(error.detail):
             return False
         for sent, other in _OTHER_LIMIT_FIELD.items():

@@ -43,7 +43,7 @@ def test_prices_come_from_the_list_unless_the_operator_knows_better(monkeypatch)
     monkeypatch.setenv("PAS2_ENDPOINT_GROQ_URL", "http://127.0.0.1:1")
     settings = Settings.load(prices={"vllm:llama": [1, 2, 0.5]})
 
-    assert price_of("mistral:mistral-large-latest", settings) == (0.5, 1.5)
+    assert price_of("mistral:mistral-large-latest", settings) == (0.7, 2.1)
     for model in ("mistral:ministral-3b-latest", "gemini:gemini-2.5-flash", "azure:gpt-4o"):
         assert min(price_of(model, settings)) > 0
     assert price_of("vllm:llama", settings) == (1, 2)

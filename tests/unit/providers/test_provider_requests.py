@@ -185,3 +185,45 @@ def test_a_probe_has_the_targets_settings_so_that_a_wrong_one_shows(simulator):
     with pytest.raises(ProviderError, match="400"):
         made.probe("mistral:mistral-large-latest")
     assert [call.role for call in simulator.calls] == ["probe", "probe"]
+
+
+@pytest.mark.parametrize(
+    ("name", "effort"), [("gpt-6-luna", "none"), ("gpt-5.6-sol", "none"), ("gpt-4o", None)]
+)
+def test_models_that_take_tools_only_without_reasoning(simulator, name, effort):
+    chat(f"openai:{name}", Prompt("target", WHY, tools=TOOLS))
+    chat(f"openai:{name}")
+    assert [call.body.get("reasoning_effort") for call in simulator.calls] == [effort, None]
+
+
+def test_a_deployment_that_refuses_tools_beside_reasoning_is_asked_again(simulator):
+    words = (
+        "Function tools with reasoning_effort are not supported. Set reasoning_effort to 'none'."
+    )
+    simulator.rule = lambda call: None if "reasoning_effort" in call.body else error(400, words)
+    assert chat("openai:own-name", Prompt("target", WHY, tools=TOOLS)).outcome == "ok"
+
+
+@pytest.mark.parametrize("signature", ["c2lnbmVk", None])
+def test_gemini_gets_a_calls_signature_back(simulator, monkeypatch, signature):
+    preset(simulator, monkeypatch, "gemini")
+    call = CALL | (
+        {"extra_content": {"google": {"thought_signature": signature}}} if signature else {}
+    )
+    turns = [TOOL_CHAT[0], TOOL_CHAT[1] | {"tool_calls": [call]}, TOOL_CHAT[2]]
+    chat("gemini:gemini-3.5-flash-lite", Prompt("target", list(map(Message.model_validate, turns))))
+    sent = simulator.calls[0].body["messages"][1]["tool_calls"][0]["extra_content"]
+    assert sent == {
+        "google": {"thought_signature": signature or "skip_thought_signature_validator"}
+    }
+
+
+def test_anthropic_alone_gets_its_workspace(simulator, monkeypatch):
+    preset(simulator, monkeypatch, "anthropic")
+    monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", "wrkspc_1")
+    chat("anthropic:claude")
+    chat("openai:x")
+    assert [call.headers.get("anthropic-workspace-id") for call in simulator.calls] == [
+        "wrkspc_1",
+        None,
+    ]
