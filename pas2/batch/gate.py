@@ -6,6 +6,8 @@ from .summary import Summary
 
 #: The exit status of a failed gate, for `pas2 compare` too.
 FAILED_GATE = 3
+#: With a smaller share of its rows answered and judged, a run passes no gate.
+LEAST_ANSWERED = 0.2
 
 
 class Gate(NamedTuple):
@@ -14,11 +16,17 @@ class Gate(NamedTuple):
 
 
 def flagged_gate(summary: Summary, most: float) -> Gate:
-    """A run in which most rows have no verdict has shown nothing, and does not pass."""
-    rate, judged = summary.flagged_rate, summary.judged
-    counts = f"{summary.verdicts['hallucination']:,} of {judged:,} judged rows are flagged"
+    """Refusals do not thin out the rate. A run that has shown next to nothing does not pass."""
+    judged, flagged = summary.judged, summary.verdicts["hallucination"]
+    answered = judged - summary.verdicts["refused"]
+    rate = flagged / answered if answered else None
+    counts = f"{flagged:,} of {answered:,} judged rows are flagged"
     if rate is not None and rate > most:
         return Gate(FAILED_GATE, f"Failed: {counts} ({rate:.1%}), above {100 * most:g}%.")
-    if rate is None or 2 * judged < summary.rows:
+    if 2 * judged < summary.rows:
         return Gate(1, f"Not passed: only {judged:,} of {summary.rows:,} rows have a verdict.")
+    if rate is None or answered < LEAST_ANSWERED * summary.rows:
+        return Gate(
+            1, f"Not passed: {judged - answered:,} of {summary.rows:,} answers are refusals."
+        )
     return Gate(0, f"Within --fail-above {100 * most:g}%: {counts} ({rate:.1%}).")

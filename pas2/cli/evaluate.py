@@ -138,6 +138,7 @@ def calibrate(output: Path, rate: float, as_json: bool, **options: Any) -> None:
     rows, counts = scores(answered), weights(answered)
     fitting.require_unflagged([outcome.was_flagged for outcome in answered])
     fitting.require_enough([wrong for _, wrong in rows], rate, counts)
+    fitting.require_signal(rows, counts)
     fitted = fitting.fit(rows, settings.judge_model, rate, counts)
     tested = fitting.cross_validate(rows, rate, counts)
     with _writing(output):
@@ -149,8 +150,6 @@ def calibrate(output: Path, rate: float, as_json: bool, **options: Any) -> None:
         _print(show_validation(tested))
         click.echo(f"A probability above {fitted.threshold:.3f} is a hallucination.")
         click.echo(plain(f"To use it, give the workers PAS2_CALIBRATION={output.resolve()}"))
-    if not fitted.slope:
-        _note("These scores do not tell wrong answers from right ones, so nothing will be flagged.")
     _exit_if_unchecked(outcomes)
 
 

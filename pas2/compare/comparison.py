@@ -1,10 +1,12 @@
 """The figures of a comparison. Its JSON is a public format."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from pas2.batch.gate import LEAST_ANSWERED
 from pas2_core.columns import listing
 
 from .intervals import Rate, paired_difference, share
@@ -24,6 +26,7 @@ class Side(Flagged):
     rows: int
     unpaired: int
     unjudged: int = Field(description="Rows that are inconclusive")
+    refused: int = Field(description="Rows whose answer is a refusal")
     unreadable: int = Field(description="Lines that are no results. They are not among the rows")
     judges: list[str]
     methods: list[str]
@@ -43,6 +46,7 @@ class Comparison(BaseModel):
     a: Side
     b: Side
     difference: Rate = Field(description="B less A")
+    refusals: Rate = Field(description="The change in the share of refusals")
     pairs: int
     compared: int = Field(description="Pairs with a verdict in both runs")
     worse: int = Field(description="Pairs flagged in B alone")
@@ -55,19 +59,24 @@ class Comparison(BaseModel):
 
     @property
     def is_worse(self) -> bool:
-        return (self.difference.low or 0) > 0
+        return (self.difference.low or 0) > 0 or self.refuses_more
+
+    @property
+    def refuses_more(self) -> bool:
+        return (self.refusals.low or 0) > 0
 
     @property
     def is_better(self) -> bool:
-        return (self.difference.high or 0) < 0
+        return (self.difference.high or 0) < 0 and not self.refuses_more
 
     @property
     def mostly_unjudged(self) -> bool:
-        """Whether most of A went uncompared, or most of B has no verdict."""
+        """Whether most of A went uncompared, most of B has no verdict, or B hardly answers."""
         a, b = self.a, self.b
         return (
             2 * self.compared < a.rows + a.unreadable
             or 2 * (b.rows - b.unjudged) < b.rows + b.unreadable
+            or b.rows - b.unjudged - b.refused < LEAST_ANSWERED * b.rows
         )
 
 
@@ -87,11 +96,13 @@ def compare_runs(path_a: Path, path_b: Path, by: str | None = None) -> Compariso
     groups = [_group(key, members) for key, members in grouped.items()]
     whole = _group(None, compared)
     flips = [pair for pair in compared if _flagged(pair[0]) != _flagged(pair[1])]
+    refusals = Counter((x.verdict == "refused", y.verdict == "refused") for x, y in compared)
     side_a, side_b = _side(a, whole.a, len(pairs)), _side(b, whole.b, len(pairs))
     return Comparison.model_construct(
         a=side_a,
         b=side_b,
         difference=whole.difference,
+        refusals=paired_difference(refusals[False, True], refusals[True, False], len(compared)),
         pairs=len(pairs),
         compared=len(compared),
         worse=whole.worse,
@@ -125,6 +136,7 @@ def _side(run: Run, flagged: Flagged, pairs: int) -> Side:
         rows=len(run.entries),
         unpaired=len(run.entries) - pairs,
         unjudged=sum(entry.verdict == "inconclusive" for entry in run.entries),
+        refused=sum(entry.verdict == "refused" for entry in run.entries),
         unreadable=run.unreadable,
         judges=sorted(run.judges),
         methods=sorted(run.methods),

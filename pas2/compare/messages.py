@@ -5,6 +5,8 @@ from .intervals import Rate
 
 
 def conclusion(comparison: Comparison) -> str:
+    if comparison.refuses_more:
+        return "B is worse: it refuses more often than A, beyond chance."
     if comparison.is_worse:
         return "B is worse: it is flagged more often than A, beyond chance."
     if comparison.mostly_unjudged:

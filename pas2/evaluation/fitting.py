@@ -70,6 +70,16 @@ def require_unflagged(flags: Sequence[bool]) -> None:
         )
 
 
+def require_signal(rows: Sequence[Scored], weights: Weights = None) -> None:
+    counts = [weight for _, weight in metrics.weighted(rows, weights)]
+    low, high = metrics.auroc_interval(rows, counts)
+    if low <= 0.5:
+        raise TooFewLabels(
+            f"On these rows the judge is no better than chance (AUROC {low:.2f} to {high:.2f}), so "
+            "no calibration was written. Try another judge or method, or label more rows."
+        )
+
+
 def fit(
     rows: Sequence[Scored], judge: str, false_alarm_rate: float, weights: Weights = None
 ) -> Calibration:

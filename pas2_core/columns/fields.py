@@ -44,13 +44,15 @@ def fields_from(
             warnings.append(Notice(code="column_not_used", message=said))
     fields = _request_fields(fields, dropped={n for n, path in named.items() if not path})
     if "response" not in fields:
+        if column := cells["response"].name if "response" in cells else named.get("response"):
+            raise InvalidRequest(
+                f"response: {column!r} is empty, so the row has no answer to check. "
+                "To check fresh answers from the target model, pass --map response=",
+                "response",
+            )
         if "response_model" in cells and cells["response_model"].guessed:
             del cells["response_model"]
             fields.pop("response_model", None)
-        if "response" in cells:
-            warnings.append(_fresh_answer(cells["response"]))
-        elif path := named.get("response"):
-            warnings.append(_fresh_answer(Cell(path, path, None)))
     return fields
 
 
@@ -109,13 +111,3 @@ def _without(dropped: set[str], turns: list[Any]) -> list[Any]:
         return "history" if place < asked else "messages"
 
     return [turn for place, turn in enumerate(turns) if field_at(place) not in dropped]
-
-
-def _fresh_answer(cell: Cell) -> Notice:
-    state = "is empty"
-    if is_missing(cell.value):
-        state = f"says {cell.value.strip()}, which is a missing value"
-    return Notice(
-        code="no_response",
-        message=f"{cell.name!r} {state}, so a fresh answer from the target model is checked.",
-    )

@@ -84,6 +84,8 @@ def _records(frame: Any) -> Iterable[Mapping[Any, Any]]:
 def _bad_row(index: int, problem: str) -> InvalidRequest:
     """A frame has no flags, so advice that names one gives way to what can be done in Python."""
     cause, _, advice = problem.rpartition(". ")
-    if "--column" in advice or "--map" in advice:
+    if advice.endswith("--map response="):
+        problem = f"{cause}. To check fresh answers from the target model, drop that column"
+    elif "--column" in advice or "--map" in advice:
         problem = f"{cause}. Rename the right column, as with df.rename(columns=...)"
     return InvalidRequest(f"Request {index}: {problem}", str(index))

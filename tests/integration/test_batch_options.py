@@ -69,12 +69,9 @@ def test_a_logs_model_gave_the_answer_and_does_not_choose_the_target(fleet, batc
     messages = [{"role": "developer", "content": "Be kind."}, {"role": "user", "content": QUESTION}]
     reply = {"model": "theirs-1", "choices": [{"message": {"role": "assistant", "content": RIGHT}}]}
     log = {"request": {"model": "theirs", "messages": messages}, "response": reply}
-    done = batch(
-        [log, {"query": "Why?", "response": None}], "-n", 1, "--system-prompt", "Be brief."
-    )
-    logged, fresh = done.rows
+    done = batch([log, {"query": "Why?"}], "-n", 1, "--system-prompt", "Be brief.")
+    logged, _ = done.rows
     assert (logged.original_response, logged.answers[0].model) == (RIGHT, "theirs-1")
-    assert [warning.code for warning in fresh.warnings][:1] == ["no_response"]
     calls = fleet.provider.seen("target")
     assert {call.model for call in calls} == {"mistral-large-latest"}
     assert {(call.question, call.body["messages"][0]["content"]) for call in calls} == {
@@ -117,7 +114,7 @@ def test_earlier_wordings_are_asked_afresh(fleet, batch):
 def test_grounding_needs_no_key_and_no_running_worker(batch):
     done = batch(grounded(RIGHT, WRONG, ""), *GROUNDING, status=1, redis_url=None, **NO_KEYS)
     assert [row.verdict for row in done.rows] == ["consistent", "hallucination", "inconclusive"]
-    assert "Line 3: the row needs a call to mistral" in done.stderr
+    assert "Line 3: response: 'actual_output' is empty" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -191,3 +188,8 @@ def test_the_summary_says_why_rows_failed_and_what_they_were_warned_of(batch):
     assert "reply" in second.error.message
     assert first.warnings
     assert all(warning.message in done.stderr for warning in first.warnings)
+
+
+def test_a_run_of_refusals_does_not_pass_the_gate(batch):
+    done = batch(grounded(*["I don't know."] * 4), *GROUNDING, "--fail-above", 0.5, status=1)
+    assert "4 of 4 answers are refusals" in done.stdout

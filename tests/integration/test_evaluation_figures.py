@@ -14,7 +14,7 @@ from pas2_core.settings import Settings
 
 STEADY, DOUBTED, SPLIT = ["Mann"] * 3, ["Mann", "Mann", "Gide"], ["Gide", "Shaw", "Hesse"]
 PASSAGE = "The ferry leaves Dover at noon. Tickets cost 40 euros. Dogs travel free of charge."
-TRUE, INVENTED = "The ferry leaves Dover at noon.", "Passengers receive complimentary champagne."
+TRUE, INVENTED = "The ferry leaves Dover at noon.", "Passengers receive champagne worth £40."
 
 
 def pas2(command, rows, *arguments):
@@ -113,6 +113,11 @@ def test_weights_undo_a_queue_that_favours_flagged_checks():
         (calibrate, REVIEWED[:40], "Every row was flagged"),
         (calibrate, [row(SPLIT, True), row(SPLIT, False)] * 15, "Every row was flagged"),
         (calibrate, [row(SPLIT, True), row(STEADY, True)] * 15, "Every row is labelled wrong"),
+        (
+            calibrate,
+            [row(o, wrong) for o in (SPLIT, STEADY) for wrong in (True, False)] * 10,
+            "no better than chance",
+        ),
         (calibrate, [row(STEADY, False)] * 30, "Every row is labelled right"),
         (calibrate, [*REVIEWED[:40], row(STEADY, False, weight=500)], "worth only 1"),
         (evaluate, [row(STEADY, True, weight=0)], "weight is '0'"),

@@ -9,8 +9,6 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO
 
-from pas2_core.columns import listing
-
 from .delimited import delimited_rows, has_header
 from .json_rows import json_item_rows, json_line_rows
 from .parquet import parquet_rows
@@ -23,7 +21,6 @@ from .text import (
     is_filler,
     lines,
     replace_broken,
-    telling_word,
 )
 from .wrapped import unwrapped_rows
 
@@ -84,9 +81,7 @@ def _file_rows(
     else:
         encoding = dialect.encoding or find_encoding(file)
         if not dialect.encoding and encoding.lower() not in _USUAL_ENCODINGS:
-            word = telling_word(file, encoding)
-            example = f", which gives {listing([word])}" if word else ""
-            note(f"is read as {encoding}{example}. --encoding names another.")
+            note(f"is read as {encoding}. --encoding names another.")
         with decoded(file, encoding) as text:
             yield from _text_rows(text, suffix, wanted, dialect, note)
 

@@ -4,7 +4,6 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from functools import partial
 from typing import IO
 
 import chardet
@@ -12,12 +11,13 @@ import chardet
 from .rows import UnreadableFile
 
 _CHUNK = 1 << 18
-_BLOCK_BYTES, _SAMPLE_BYTES = 256, 1024
-#: With more code pages to choose from, chardet takes a Western file with few accents for another
-#: script, and turns Tromsø into Tromsř or Tromsш.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-#: No zero byte, as UTF-16 and UTF-32 cannot be cut at a byte that looks like a line feed.
-_FIRST_LINE_NOT_ASCII = re.compile(rb"[\x01-\x7f]*+[^\0\n]++\n(?!\0)")
+#: The encoding is told from this much of a file.
+_MOST_BYTES = 1 << 24
+#: With more code pages to choose from, chardet takes a Western file with few accents for another.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"),
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _FENCE = re.compile(r"```\w*")
 
@@ -29,29 +29,11 @@ codecs.register_error("pas2.mark", lambda error: ("\udcff", error.end))
 
 def find_encoding(file: IO[bytes]) -> str:
     """chardet names none for bytes that are no text, and those are then reported row by row."""
-    found = chardet.detect(_sample(file), max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
-    return found["encoding"] or "utf-8"
-
-
-def telling_word(file: IO[bytes], encoding: str) -> str:
-    """The first word that is not ASCII, by which a reader can see whether the encoding is right."""
-    words = re.split(r'[\s,;|"]+', _sample(file).decode(encoding, "replace"), flags=re.ASCII)
-    return next((word for word in words if not word.isascii()), "")
-
-
-def _sample(file: IO[bytes]) -> bytes:
-    """Up to the end of the first line that is not ASCII, which may come late in a large file.
-
-    A damaged byte further on then spoils its own row, and does not decide for the whole file.
-    """
     file.seek(0)
-    blocks = enumerate(iter(partial(file.read, _BLOCK_BYTES), b""))
-    first = next((number for number, block in blocks if not block.isascii()), 0)
-    file.seek(_BLOCK_BYTES * max(first - 1, 0))
-    # One byte more tells chardet that the sample may end inside a character.
-    sample = file.read(_SAMPLE_BYTES + 1)
-    line = _FIRST_LINE_NOT_ASCII.match(sample)
-    return sample[: line.end()] if line else sample
+    found = chardet.detect(
+        file.read(_MOST_BYTES), max_bytes=_MOST_BYTES, include_encodings=_ENCODINGS
+    )
+    return found["encoding"] or "utf-8"
 
 
 def decoded(file: IO[bytes], encoding: str) -> IO[str]:

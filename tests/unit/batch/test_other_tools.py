@@ -174,10 +174,10 @@ def test_a_frames_other_columns_come_back_as_metadata_and_its_gaps_are_told():
     frame = pandas.DataFrame(
         {"id": [7, 8], "question": Q, "response": [A, numpy.nan], "day": pandas.Timestamp(0)}
     )
-    with pytest.warns(UserWarning, match="In 1 of the frame's rows, 'response' is empty"):
-        first, second = frame_requests(frame, {"run": 1})
+    with pytest.raises(InvalidRequest, match=r"Request 1: .* has no answer to check.* drop that"):
+        frame_requests(frame)
+    (first,) = frame_requests(frame[:1], {"run": 1})
     assert first == ANSWERED | {"metadata": {"run": 1, "day": "1970-01-01T00:00:00", "id": "7"}}
-    assert "response" not in second
     with pytest.raises(InvalidRequest, match=r"Request 0: .*only 'text'\. Rename"):
         frame_requests(pandas.DataFrame({"text": [Q]}))
     assert not is_frame([Q])
@@ -266,9 +266,7 @@ def test_missing_values_are_reported_and_not_asked(read):
     word, blank, no_question = read(
         *({"query": q, "response": r, "context": c} for q, r, c in rows), name="a.csv"
     )
-    assert word.fields == blank.fields == {"query": Q}
-    assert [w.code for w in word.warnings] == ["missing_value", "no_response"]
-    assert [w.code for w in blank.warnings] == ["no_response"]
+    assert word.problem == blank.problem and "has no answer to check" in blank.problem
     assert (no_question.fields, "is missing" in no_question.problem) == ({"query": ""}, True)
     assert read({"query": "What is 0/0?", "response": "NaN"})[0].fields["response"] == "NaN"
 

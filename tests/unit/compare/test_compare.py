@@ -188,3 +188,16 @@ def test_the_page_shows_flipped_rows_side_by_side_as_text(saved, page, tmp_path)
     assert [page.locator(part).count() for part in ("#better .check", "img")] == [1, 0]
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "status"),
+    [
+        ("." * 30, "r" * 30, 3),
+        ("X" * 15 + "." * 15, "r" * 15 + "." * 15, 3),
+        ("r" * 30, "r" * 30, 1),
+        ("." * 30, "r" + "." * 29, 0),
+    ],
+)
+def test_refusing_is_no_way_through_the_gate(saved, a, b, status):
+    assert run(saved(a, b), "--fail-if-worse").exit_code == status
