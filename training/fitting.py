@@ -10,7 +10,7 @@ from pas2_core.training.example import Example, Target
 from pas2_core.training.fit import batches_of, fit
 from pas2_core.training.network import Network
 
-SEED, PASSES, BATCH_TOKENS, RATE = 1, 1, 12_000, 4e-4
+SEED, PASSES, BATCH_TOKENS, RATE, DROPOUT = 1, 1, 12_000, 4e-4, 0.1
 CHECKPOINT_STEPS = 200
 
 
@@ -20,7 +20,9 @@ def fit_adapter(base: Path, examples_file: Path, adapter: Path) -> Network:
             Example(ids, [Target(*t) for t in targets]) for ids, targets in map(json.loads, lines)
         ]
     torch.manual_seed(SEED)
-    network = Network(base).to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
+    network = Network(base / "model.safetensors", drop=DROPOUT).to(
+        torch.accelerator.current_accelerator(check_available=True) or "cpu"
+    )
     batches = [b for turn in range(PASSES) for b in batches_of(examples, BATCH_TOKENS, SEED + turn)]
     losses = []
     for step, loss in enumerate(fit(network, batches, RATE), 1):

@@ -50,7 +50,7 @@ def scene_sheets(chance: random.Random) -> Iterator[Sheet]:
                 sources=[Source("answer", 1, sheet.sources[0].text, role="answer")]
             )
             continue
-        mixed = kind in ("support", "search", "languages")
+        mixed = kind in ("support", "search", "languages", "short")
         for draws, strays in (DRAWS - 1, 0), (1, chance.randint(1, 5) * mixed):
             sheet = sheet_of(scene, draws, chance, chance.sample(passages, strays))
             if draws > 1:

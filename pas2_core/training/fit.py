@@ -10,7 +10,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 from .example import LABELS, RIGHT, Example
 from .network import Network
 
-_WARM_UP = 0.05
+_WARM_UP = 0.03
+#: The head starts from nothing, so it learns this much faster than the adapter.
+_HEAD_RATE = 3
 #: The weight of finding a claim's wrong words, beside that of labelling the claim.
 _WORDS = 1.0
 #: So much of each claim's label is taken to be a mistake, which keeps the odds from running away.
@@ -32,7 +34,10 @@ def batches_of(examples: Sequence[Example], tokens: int, seed: int) -> list[list
 def fit(network: Network, batches: Sequence[Sequence[Example]], rate: float) -> Iterator[float]:
     """Takes a step for each batch, and yields its loss."""
     trained = [weight for weight in network.parameters() if weight.requires_grad]
-    optimiser = torch.optim.AdamW(trained, rate, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    head = {"params": trained[-2:], "lr": _HEAD_RATE * rate}
+    optimiser = torch.optim.AdamW(
+        [{"params": trained[:-2]}, head], rate, betas=(0.9, 0.98), weight_decay=0.05, fused=True
+    )
     steps = len(batches)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
@@ -59,7 +64,7 @@ def predict(network: Network, batch: Sequence[Example]) -> tuple[Tensor, Tensor,
     steps = torch.arange(width, device=device)
     claims = (starts[:, None] <= steps) & (steps < ends[:, None])
     with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
-        return *network(ids.to(device), claims, rows), claims
+        return *network(ids, claims, rows), claims
 
 
 def _loss(network: Network, batch: Sequence[Example]) -> Tensor:

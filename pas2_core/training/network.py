@@ -1,59 +1,84 @@
-"""The base model with a low-rank adapter and a head, in PyTorch. `encoder/graph.py` mirrors it."""
+"""The base model with a low-rank adapter and a head, in PyTorch. `encoder/graph.py` mirrors it.
+
+Unlike the model in `transformers`, it scores a token only against the distances that occur.
+"""
 
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from transformers import DebertaV2Model
+from torch.nn.functional import dropout, gelu, layer_norm, linear
 
-from ..detection.scorers.encoder.layout import HEAD, WIDTH
+from ..detection.scorers.encoder.layout import HEAD, HEADS, LAYERS, WIDTH, distances
 from .example import LABELS
 
 RANK = 48
+_PROJECTIONS = [f"attention.self.{part}_proj" for part in ("query", "key", "value")]
+_LINEARS = [*_PROJECTIONS, "attention.output.dense", "intermediate.dense", "output.dense"]
 
 
-class _LowRank(nn.Module):
-    """What is added to one linear layer's output."""
+class _Adapted(nn.Module):
+    """A frozen linear layer, and what the adapter adds to it."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
-        self.down = nn.Parameter(torch.randn(RANK, linear.in_features) * linear.in_features**-0.5)
-        self.up = nn.Parameter(torch.zeros(linear.out_features, RANK))
+        outputs, inputs = weight.shape
+        self.register_buffer("weight", weight.T.contiguous().T)  # This order multiplies faster.
+        self.register_buffer("bias", bias)
+        self.down = nn.Parameter(torch.randn(RANK, inputs) * inputs**-0.5)
+        self.up = nn.Parameter(torch.zeros(outputs, RANK))
         # How large each input gets, so that the conversion to int8 can even them out.
-        self.register_buffer("reach", torch.ones(linear.in_features))
-        linear.register_forward_hook(self._add)
+        self.register_buffer("reach", torch.ones(inputs))
 
-    def _add(self, _linear: nn.Module, inputs: tuple[Tensor], output: Tensor) -> Tensor:
-        (given,) = inputs
-        if self.training and len(given) > 1:  # The table of distances comes as a batch of one.
+    def forward(self, given: Tensor) -> Tensor:
+        if self.training and given.dim() == 3:  # The table of distances is no input.
             with torch.no_grad():
                 self.reach.lerp_(given[0].abs().amax(0).float(), 0.02)
-        return output + given @ self.down.T @ self.up.T
+        frozen = linear(given, self.weight, self.bias)
+        low = linear(given, self.down).flatten(0, -2)
+        return frozen.flatten(0, -2).addmm(low, self.up.T).view_as(frozen)
 
 
 class Network(nn.Module):
-    def __init__(self, base: Path, adapter: Path | None = None) -> None:
-        """`adapter` is one to go on from."""
+    def __init__(self, weights: Path, adapter: Path | None = None, drop: float = 0.0) -> None:
+        """`adapter` is one to go on from, and `drop` the share of dropout."""
         super().__init__()
-        self.base = DebertaV2Model.from_pretrained(base, dtype="float32").requires_grad_(False)
-        linears = {n: m for n, m in self.base.named_modules() if isinstance(m, nn.Linear)}
-        self._names = list(linears)
-        self.low_ranks = nn.ModuleList(map(_LowRank, linears.values()))
+        self._drop = drop
+        base = {name.removeprefix("deberta."): each for name, each in load_file(weights).items()}
+        self._words = base.pop("embeddings.word_embeddings.weight")
+        self._names = [f"encoder.layer.{n}.{part}" for n in range(LAYERS) for part in _LINEARS]
+        self.linears = nn.ModuleList(
+            _Adapted(base[f"{name}.weight"].float(), base[f"{name}.bias"].float())
+            for name in self._names
+        )
+        for name, each in base.items():
+            if "LayerNorm" in name or "rel_embeddings" in name:
+                self.register_buffer(name.replace(".", "_"), each.float())
         self.head = nn.Linear(WIDTH, 1 + len(LABELS))
         if adapter:
             saved = load_file(adapter)
             for name, tensor in self._own().items():
                 tensor.data.copy_(saved[name])
 
+    def freeze(self, layers: int) -> None:
+        """The lowest layers then cost no backward pass."""
+        self.linears[: layers * len(_LINEARS)].requires_grad_(False)
+
     def forward(self, ids: Tensor, claims: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
         """Each claim's log-probabilities, and each token's log-odds of being wrong.
 
         `claims` masks the tokens of each claim, in the row of `ids` that `rows` gives.
         """
-        hidden = self.base(input_ids=ids, attention_mask=ids != 0).last_hidden_state
-        with torch.autocast(hidden.device.type, enabled=False):
+        device, between = claims.device, distances(ids.shape[1])
+        table = self._normalised(self.encoder_rel_embeddings_weight, "encoder")
+        table = table[between["first"][0] : between["last"][0]]
+        places = torch.from_numpy(between["distances"]).to(device).long()
+        padding = torch.where(ids == 0, -1e4, 0.0).to(device)[:, None, None]
+        hidden = self._normalised(self._words[ids].to(device).float(), "embeddings")
+        for layer in range(LAYERS):
+            hidden = self._layer(layer, hidden, table, places, padding)
+        with torch.autocast(device.type, enabled=False):
             outputs = self.head(hidden.float())[rows]
             weights = outputs[..., 0].masked_fill(~claims, -torch.inf).softmax(-1)
             logits = (weights[..., None] * outputs[..., 1:]).sum(1)
@@ -62,10 +87,33 @@ class Network(nn.Module):
     def save(self, file: Path) -> None:
         save_file({name: t.detach().half().cpu() for name, t in self._own().items()}, file)
 
-    def _own(self) -> dict[str, Any]:
+    def _layer(
+        self, layer: int, hidden: Tensor, table: Tensor, places: Tensor, padding: Tensor
+    ) -> Tensor:
+        def by_heads(flat: Tensor) -> Tensor:
+            return flat.unflatten(-1, (HEADS, -1)).transpose(-2, -3)
+
+        def added(value: Tensor, residual: Tensor, part: str) -> Tensor:
+            total = dropout(value, self._drop, self.training) + residual
+            return self._normalised(total, f"encoder_layer_{layer}_{part}")
+
+        query, key, value, mixed, widened, narrowed = self.linears[6 * layer : 6 * layer + 6]
+        scale = (3 * WIDTH / HEADS) ** -0.5  # Three kinds of score are added up.
+        queries, keys = by_heads(query(hidden)) * scale, by_heads(key(hidden))
+        everywhere = places.expand(len(hidden), HEADS, -1, -1)
+        forward = (queries @ by_heads(key(table)).mT).gather(-1, everywhere)
+        backward = (keys @ by_heads(query(table) * scale).mT).gather(-1, everywhere.mT).mT
+        scores = (queries @ keys.mT).add_(forward).add_(backward).add_(padding)
+        attended = (scores.softmax(-1) @ by_heads(value(hidden))).transpose(1, 2).flatten(2)
+        middle = added(mixed(attended), hidden, "attention_output")
+        return added(narrowed(gelu(widened(middle))), middle, "output")
+
+    def _normalised(self, value: Tensor, name: str) -> Tensor:
+        scale, shift = (getattr(self, f"{name}_LayerNorm_{part}") for part in ("weight", "bias"))
+        return layer_norm(value, (WIDTH,), scale, shift, 1e-7)
+
+    def _own(self) -> dict[str, Tensor]:
         own = {f"{HEAD}.weight": self.head.weight, f"{HEAD}.bias": self.head.bias}
-        for name, low_rank in zip(self._names, self.low_ranks, strict=True):
-            own |= {
-                f"{name}.weight.{part}": getattr(low_rank, part) for part in ("up", "down", "reach")
-            }
+        for name, adapted in zip(self._names, self.linears, strict=True):
+            own |= {f"{name}.weight.{p}": getattr(adapted, p) for p in ("up", "down", "reach")}
         return own

@@ -10,13 +10,10 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from .files import TOKENIZER
-from .layout import EMBEDDINGS, LAYERS, PARTS, layer_file, normalised
+from .layout import EMBEDDINGS, LAYERS, PARTS, distances, layer_file, normalised
 from .model import Odds
 from .tokens import ROOM, Vocabulary
 from .windows import Window
-
-#: DeBERTa tells distances apart up to half of this, and puts longer ones into ever wider buckets.
-_BUCKETS, _FARTHEST = 256, 511
 
 
 class TrainedModel:
@@ -40,10 +37,10 @@ class TrainedModel:
         tokens, parts = self._vocabulary.tokens(window), self._parts
         words = self._embeddings[tokens.ids].astype(np.float32)
         hidden = normalised(words, parts["scale"], parts["shift"])
-        distances = _distances(len(tokens.ids))
+        between = distances(len(tokens.ids))
         for layer in self._layers:
             pause()
-            (hidden,) = layer.run(None, {"hidden": hidden, **distances})
+            (hidden,) = layer.run(None, {"hidden": hidden, **between})
         outputs = np.einsum("tw,lw->tl", hidden, parts["head"]) + parts["head_bias"]
         claims = (outputs[start:end].astype(float) for start, end in tokens.claims)
         return [Odds(*_softmax(_softmax(own[:, 0]) @ own[:, 1:]).tolist()) for own in claims]
@@ -52,19 +49,6 @@ class TrainedModel:
 def _softmax(logits: NDArray[Any]) -> NDArray[Any]:
     odds = np.exp(logits - logits.max())
     return np.asarray(odds / odds.sum())
-
-
-def _distances(length: int) -> dict[str, NDArray[Any]]:
-    """The bucket of each pair of tokens, counted from the first bucket that is used."""
-    steps, near = np.arange(1 - length, length), _BUCKETS // 2
-    far = np.ceil(
-        np.log(np.maximum(abs(steps), near) / near) / np.log(_FARTHEST / near) * (near - 1)
-    )
-    buckets = np.where(abs(steps) <= near, steps, np.sign(steps) * (far + near))
-    rows = np.clip(buckets + _BUCKETS, 0, 2 * _BUCKETS - 1).astype(np.int32)
-    pairs = np.lib.stride_tricks.sliding_window_view(rows - rows[0], length)[:, ::-1]
-    first, last = np.array([rows[0]], np.int64), np.array([rows[-1] + 1], np.int64)
-    return {"distances": np.ascontiguousarray(pairs), "first": first, "last": last}
 
 
 def _options() -> Any:
