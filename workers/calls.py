@@ -23,8 +23,8 @@ _LONGEST_WAIT = 8.0
 _STALE_SECONDS = 0.2
 #: How long after PAS2_THROTTLE_PATIENCE an interactive call gives up, if no pause has come.
 _PATIENCE_FACTOR = 1.15
-#: A call that gets this many 429s while others pass is worth a warning. Fewer may be bad luck.
-_TOO_MANY_429S = 3
+#: The rank of a call that waits for others to show whether the model answers at all.
+_LAST = 9
 
 
 class Deferred(Exception):
@@ -40,12 +40,10 @@ class Deferred(Exception):
 class _Throttling:
     """The 429s that one call has had."""
 
-    count: int = 0
     last: ProviderError | None = None
     since: float | None = None
 
     def add(self, error: ProviderError) -> None:
-        self.count += 1
         self.last = error
         self.since = self.since or time.monotonic()
 
@@ -60,7 +58,7 @@ class StepChat:
 
     def __init__(self, runtime: Runtime, lease: Lease) -> None:
         self._runtime = runtime
-        self._health = runtime.health
+        self._health, self._strikes = runtime.health, runtime.strikes
         self._lease = lease
         self._bulk = lease.record.lane == "bulk"
         #: What the step's calls have been billed for so far.
@@ -80,6 +78,8 @@ class StepChat:
             else:
                 reply = chat(model, prompt, self)
         except ProviderError as error:
+            if self._strikes.is_out(self._lease.job_id, model):
+                raise
             reply = self._after_failure(model, prompt, error)
         health.note_answer(model, prompt.role)
         return reply
@@ -135,7 +135,8 @@ class StepChat:
         if self._is_paused_by_429s():  # Its line does not move, so an interactive call tries once.
             return 0
         try:
-            rank = (rank_of(lease.step.kind), lease.record.created)
+            gives_way = self._bulk and self._strikes.gives_way(lease.job_id, model)
+            rank = (_LAST if gives_way else rank_of(lease.step.kind), lease.record.created)
             self._booking = pacer.enter(lease.record.lane, rank, tokens, self._in_line)
             if time.monotonic() - self._asked_if_wanted > _STALE_SECONDS:
                 with suppress(Unavailable):
@@ -150,7 +151,9 @@ class StepChat:
         return self._booking.tokens
 
     def leave(self, attempt: Attempt) -> None:
-        self._runtime.pacers[attempt.model].leave(self._booking, attempt)
+        # The 429s of a job that is singled out say nothing of the model's limit.
+        singled_out = self._bulk and self._strikes.note(self._lease.job_id, attempt)
+        self._runtime.pacers[attempt.model].leave(self._booking, None if singled_out else attempt)
         self._runtime.counters.call(attempt)
         self.paid += attempt.usage or Usage()
         self._asked_if_wanted = 0.0
@@ -164,6 +167,12 @@ class StepChat:
                 self._health.examine_later(attempt.model, suspected=error.code)
 
     def wait(self, seconds: float, *, throttled: bool) -> None:
+        if throttled and self._strikes.is_out(self._lease.job_id, self._model):
+            raise ProviderError(
+                "rate_limited",
+                f"{self._model} answers other jobs, and this one only with 429s. "
+                "It may be too large for the quota.",
+            )
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
             if throttled:
@@ -183,12 +192,6 @@ class StepChat:
         throttling = self._throttling
         throttled_for = throttling.seconds()
         if self._bulk:
-            if throttled_for > _LONGEST_WAIT > refused_for and throttling.count >= _TOO_MANY_429S:
-                log.warning(
-                    "%s answers other calls, but this job's only with 429s. It waits in its lane. "
-                    "If this goes on, it may be too large for the quota: `pas2 jobs cancel` it.",
-                    self._model,
-                )
             if max(seconds_ahead, throttled_for) > _LONGEST_WAIT:
                 raise Deferred("quota")
         elif pause := self._health.pause_of(self._model):

@@ -18,6 +18,7 @@ from pas2_core.settings import Quota, Settings, needs_model, provider_of
 
 from .dispatch import Dispatcher
 from .health import Health
+from .strikes import Strikes
 
 
 class Runtime:
@@ -31,6 +32,7 @@ class Runtime:
         self.steps = Steps(link, settings)
         self.providers = Providers(settings)
         self.health = Health(settings, self.fleet, self.providers)
+        self.strikes = Strikes()
         self.counters = Counters()
         #: The steps that this process holds.
         self.leases: set[Lease] = set()

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from pas2.client import Client
+from pas2.client.intake import Submitter
 from pas2_core.errors import BacklogFull, Unavailable
 from pas2_core.jobs.store import new_id
 from pas2_core.models import ENDED, CheckRequest, CheckResult
@@ -236,7 +237,15 @@ class Runner:
     def _send(self) -> None:
         archive = self._options.keep_history or None
         for job_id, request in list(self._window.unsent.items()):
-            self._client.store.submit(request, "bulk", job_id=job_id, feed=False, archive=archive)
+            self._client.intake.submit(
+                request,
+                Submitter(self._client.project, None),
+                "bulk",
+                None,
+                job_id,
+                feed=False,
+                archive=archive,
+            )
             del self._window.unsent[job_id]
 
     def _look_at_fleet(self) -> None:

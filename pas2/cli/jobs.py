@@ -11,13 +11,14 @@ import click
 from pydantic import TypeAdapter, ValidationError
 
 from pas2.client import Client
-from pas2_core.errors import BacklogFull, JobNotFound, Unavailable
+from pas2_core.errors import BacklogFull, InvalidRequest, JobNotFound, Unavailable
 from pas2_core.jobs.freeing import free_ended_jobs
 from pas2_core.jobs.store import Peek, checked_id, not_found
 from pas2_core.models import CheckResult, Lane, Status
 from pas2_core.models.progress import LANES
 from pas2_core.settings.values import Seconds
 
+from .projects import publish_limits
 from .render import console, json_option, print_json, show_result, table
 from .status import duration
 
@@ -125,7 +126,10 @@ def cancel(ids: tuple[str, ...]) -> None:
 @_ids
 def retry(ids: tuple[str, ...]) -> None:
     """Run failed or cancelled jobs again, from the start, under the same ids."""
-    _each(ids, Client().store.retry, "queued again", ("failed", "cancelled"))
+    client = Client()
+    if history := _history(client):
+        publish_limits(history.projects, client.settings)
+    _each(ids, client.intake.retry, "queued again", ("failed", "cancelled"))
 
 
 @jobs.command()
@@ -194,7 +198,7 @@ def _each(
     for job_id in dict.fromkeys(map(_job_id, ids)):
         try:
             was = act(job_id)
-        except BacklogFull as error:
+        except (BacklogFull, InvalidRequest) as error:
             click.echo(f"pas2: {job_id} stays as it is. {error}", err=True)
             exit_status = 2
             continue

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pas2_core.errors import SettingsError, Unavailable
+from pas2_core.errors import BacklogFull, SettingsError, Unavailable
 from pas2_core.jobs.archive import Archive
 from pas2_core.jobs.connection.link import Link, configured_url
 from pas2_core.jobs.fleet import Fleet
+from pas2_core.jobs.projects import ProjectList
 from pas2_core.settings import Settings
 from pas2_core.settings.values import split_names
 
@@ -61,7 +62,7 @@ def list_projects(as_json: bool) -> None:
     found = _open(settings).list()
     spent: dict[str, float] = {}
     with suppress(Unavailable), closing(_link(settings)) as link:
-        spent = {project.name: Archive(link).spent_today(project.name) for project in found}
+        spent = {project.name: Archive(link).spent_today(project.key) for project in found}
     if as_json:
         click.echo(json.dumps([p.model_dump() | {"spent_today": spent.get(p.name)} for p in found]))
         return
@@ -103,7 +104,7 @@ def remove(name: str, as_json: bool) -> None:
     click.echo(
         json.dumps({"name": name, "removed": True})
         if as_json
-        else f"Removed {name}. Its checks are kept, and a new project of that name would see them."
+        else f"Removed {name}. Its checks are kept, and only the server's own tokens see them."
     )
 
 
@@ -123,7 +124,14 @@ def _open(settings: Settings) -> "Projects":
             )
         history = History(own_database_url(settings.data_dir))
     click.get_current_context().call_on_close(history.close)
+    click.get_current_context().call_on_close(lambda: publish_limits(history.projects, settings))
     return history.projects
+
+
+def publish_limits(projects: "Projects", settings: Settings) -> None:
+    """Workers do this too, so it may fail."""
+    with suppress(Unavailable, BacklogFull), closing(_link(settings)) as link:
+        ProjectList(link).publish({project.key: project.limits for project in projects.list()})
 
 
 def _link(settings: Settings) -> Link:

@@ -2,10 +2,12 @@
 
 import socket
 import time
+from collections import Counter
 
 import click
 
 from pas2.client import Client
+from pas2_core.jobs.obstacles import undecided
 from pas2_core.jobs.overview import ModelState, Overview, ProviderState
 from pas2_core.models.progress import LANES
 
@@ -27,8 +29,8 @@ def status(as_json: bool, here: bool) -> None:
     """Show workers, each lane's backlog, throughput, quota use, pauses and recent failures."""
     if here:
         ours = [w for w in Client().fleet.workers() if w.name.endswith(f"@{socket.gethostname()}")]
-        if not ours:
-            raise click.ClickException("No worker is running on this host.")
+        if all(worker.state == "stalled" for worker in ours):
+            raise click.ClickException("No worker is running on this host, or none takes messages.")
         print_json(ours) if as_json else click.echo(f"Workers on this host: {len(ours)}")
         return
     overview = Client().inspector.overview()
@@ -68,6 +70,11 @@ def _show(overview: Overview) -> None:
     out.print("" if overview.obstacles else "\nNothing is paused.")
     for obstacle in overview.obstacles:
         out.print(f"{plain(obstacle.message)} ({obstacle.code})", style="yellow", soft_wrap=True)
+
+    if overview.undecided_guards:
+        out.print(
+            plain(undecided(Counter(overview.undecided_guards))), style="yellow", soft_wrap=True
+        )
 
     if lag := overview.history:
         style = "yellow" if lag.problem else None

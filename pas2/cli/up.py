@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -15,6 +16,7 @@ from filelock import FileLock, Timeout
 from pas2.client import Client
 from pas2.stack import redis_server, services
 from pas2.stack.processes import Child, python_module
+from pas2.stack.scrubbing import keep_scrubbed
 from pas2_core import logs
 from pas2_core.errors import SettingsError, Unavailable
 from pas2_core.jobs.connection.link import configured_url, own_socket
@@ -147,6 +149,10 @@ def _start_redis(settings: Settings, client: Client, stack: ExitStack) -> Child:
     )
     stack.callback(redis.kill)
     redis_server.start(redis, client.link)
+    stopped = threading.Event()
+    stack.callback(stopped.set)
+    arguments = client.link, settings.retention, stopped
+    threading.Thread(target=keep_scrubbed, args=arguments, daemon=True).start()
     return redis
 
 

@@ -9,7 +9,7 @@ from pas2_core.settings import Settings
 
 from .blocking import Batch, Client, Job
 from .decisions import GuardDecision, GuardPolicy, OnFailure
-from .guard import GuardFields, as_guarded
+from .guard import GuardFields
 from .offloading import Offloader
 from .requests import ChatObject, Question, RequestFields, build_request
 
@@ -137,13 +137,13 @@ class AsyncClient:
         query: Question | None = None,
         *,
         response: str | ChatObject | None = None,
-        timeout: float = 2.0,
-        on_failure: OnFailure = "allow",
+        timeout: float | None = None,
+        on_failure: OnFailure = "block",
         threshold: float | None = None,
         **fields: Unpack[GuardFields],
     ) -> GuardDecision:
         policy = GuardPolicy.of(timeout, on_failure, threshold)
-        request = as_guarded(build_request(query, {"response": response, **fields}))
+        request = build_request(query, {"response": response, **fields})
         return await self._sync.guards.decide_async(request, self._sync._submitter(), policy)
 
     async def job(self, job_id: str) -> AsyncJob:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Self, Unpack
 
 from pas2_core.errors import JobNotFound
-from pas2_core.jobs.archive import Archive
 from pas2_core.jobs.batches import BatchCounts, BatchStore, member_ids
 from pas2_core.jobs.connection.link import Link, configured_url
 from pas2_core.jobs.connection.watcher import Watcher
@@ -19,7 +18,7 @@ from pas2_core.settings import Settings
 
 from . import polls
 from .decisions import GuardDecision, GuardPolicy, OnFailure
-from .guard import Guard, GuardFields, as_guarded
+from .guard import Guard, GuardFields
 from .intake import Intake, Submitter, naming_request
 from .offloading import Offloader
 from .requests import ChatObject, Question, RequestFields, build_request, questions_in
@@ -124,9 +123,7 @@ class Client:
         self.inspector = Inspector(self.link, self.fleet)
         self.watcher = Watcher(self.link)
         self.offloader = Offloader(self.watcher)
-        self.intake = Intake(
-            self.store, self.batches, self.fleet, Archive(self.link), self.settings
-        )
+        self.intake = Intake(self.link, self.store, self.batches, self.fleet, self.settings)
         self.guards = Guard(
             self.intake, self.link, self.store, self.fleet, self.watcher, self.offloader
         )
@@ -182,17 +179,17 @@ class Client:
         query: Question | None = None,
         *,
         response: str | ChatObject | None = None,
-        timeout: float = 2.0,
-        on_failure: OnFailure = "allow",
+        timeout: float | None = None,
+        on_failure: OnFailure = "block",
         threshold: float | None = None,
         **fields: Unpack[GuardFields],
     ) -> GuardDecision:
-        """Decide within `timeout` seconds whether `response` may be shown.
+        """Decide whether `response` may be shown, within `timeout` seconds or what fits the judge.
 
         Only bad input raises. `on_failure` settles a timeout, an outage and an inconclusive check.
         """
         policy = GuardPolicy.of(timeout, on_failure, threshold)
-        request = as_guarded(build_request(query, {"response": response, **fields}))
+        request = build_request(query, {"response": response, **fields})
         return self.guards.decide(request, self._submitter(), policy)
 
     def _submitter(self) -> Submitter:
@@ -224,4 +221,4 @@ class Client:
 
     def validate(self, request: CheckRequest) -> None:
         """Raise `InvalidRequest` for what the workers would not accept. They check again."""
-        self.intake.validate(request)
+        self.intake.validate(request, self._submitter())

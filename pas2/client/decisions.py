@@ -1,17 +1,43 @@
 """A guard's decision, and how it follows from a result or from a failure."""
 
+import logging
 from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, Field, ValidationError
 
-from pas2_core.errors import InvalidRequest, JobCancelled, JobNotFound, first_problem
-from pas2_core.models import CheckResult
+from pas2_core.errors import (
+    BacklogFull,
+    InvalidRequest,
+    JobCancelled,
+    JobNotFound,
+    Unavailable,
+    first_problem,
+)
+from pas2_core.jobs.submitting import BudgetSpent
+from pas2_core.models import CheckResult, Notice
 
 Reason = Literal["passed", "refused", "flagged", "timeout", "unavailable", "inconclusive"]
 OnFailure = Literal["allow", "block"]
 
 REASONS: tuple[Reason, ...] = get_args(Reason)
 MAX_TIMEOUT = 3600
+#: The default deadlines in seconds: for `facts`, for `nli`, and for a check that calls a provider.
+FACTS_TIMEOUT, NLI_TIMEOUT, PROVIDER_TIMEOUT = 10.0, 30.0, 90.0
+
+log = logging.getLogger(__name__)
+
+
+class NoWorker(Unavailable):
+    """Nobody would take the check."""
+
+
+_CAUSES = (
+    (JobCancelled, "cancelled"),
+    (JobNotFound, "cancelled"),
+    (NoWorker, "no_worker"),
+    (BudgetSpent, "daily_budget"),
+    (BacklogFull, "backlog_full"),
+)
 
 
 class GuardDecision(BaseModel):
@@ -21,6 +47,7 @@ class GuardDecision(BaseModel):
     reason: Reason
     result: CheckResult | None = Field(None, description="Null unless the check ended in time")
     message: str = Field("", description="Why, for people. It may quote the answer")
+    cause: str | None = Field(None, description="A code for why the answer could not be checked")
 
     def __bool__(self) -> bool:
         """So that `if client.guard(...)` does not let every answer through."""
@@ -30,16 +57,26 @@ class GuardDecision(BaseModel):
 class GuardPolicy(BaseModel):
     """How long a guard may take, and how it decides."""
 
-    timeout: float = Field(2.0, gt=0, le=MAX_TIMEOUT, description="Seconds to decide in")
+    timeout: float | None = Field(
+        None,
+        gt=0,
+        le=MAX_TIMEOUT,
+        description="Seconds to decide in. By default they fit the judge",
+    )
     on_failure: OnFailure = Field(
-        "allow", description="What a timeout, an outage or an inconclusive check means"
+        "block", description="What a timeout, an outage or an inconclusive check means"
     )
     threshold: float | None = Field(
         None, ge=0, le=1, description="Block scores above this, in place of the judge's verdict"
     )
 
+    @property
+    def patience(self) -> float:
+        """How long to wait for Redis, before the judge is known."""
+        return self.timeout or FACTS_TIMEOUT
+
     @classmethod
-    def of(cls, timeout: float, on_failure: OnFailure, threshold: float | None) -> Self:
+    def of(cls, timeout: float | None, on_failure: OnFailure, threshold: float | None) -> Self:
         """Raises a one-line `InvalidRequest` that names the argument."""
         try:
             return cls(timeout=timeout, on_failure=on_failure, threshold=threshold)
@@ -49,8 +86,8 @@ class GuardPolicy(BaseModel):
 
     def from_result(self, result: CheckResult) -> GuardDecision:
         if result.verdict == "inconclusive":
-            cause = result.error.message if result.error else result.summary
-            return self.failed("inconclusive", cause, result)
+            error = result.error or Notice(code="inconclusive", message=result.summary)
+            return self.failed("inconclusive", error, result)
         flagged = result.verdict == "hallucination"
         if self.threshold is not None and result.hallucination_score is not None:
             flagged = result.hallucination_score > self.threshold
@@ -63,10 +100,22 @@ class GuardPolicy(BaseModel):
 
     def from_error(self, error: Exception) -> GuardDecision:
         if isinstance(error, TimeoutError):
-            return self.failed("timeout", f"The check did not end within {self.timeout:g} s.")
-        stopped = isinstance(error, JobCancelled | JobNotFound)
-        return self.failed("inconclusive" if stopped else "unavailable", str(error))
+            return self.failed(
+                "timeout", Notice(code="timeout", message="The check did not end in time.")
+            )
+        code = next(
+            (code for kind, code in _CAUSES if isinstance(error, kind)), "redis_unavailable"
+        )
+        reason: Reason = "inconclusive" if code == "cancelled" else "unavailable"
+        return self.failed(reason, Notice(code=code, message=str(error)))
 
-    def failed(self, reason: Reason, why: str, result: CheckResult | None = None) -> GuardDecision:
+    def failed(
+        self, reason: Reason, why: Notice, result: CheckResult | None = None
+    ) -> GuardDecision:
         allowed = self.on_failure == "allow"
-        return GuardDecision(allowed=allowed, reason=reason, result=result, message=why)
+        # The message may quote users' text.
+        outcome = "allowed" if allowed else "blocked"
+        log.warning("A guard could not decide (%s), so the answer is %s", why.code, outcome)
+        return GuardDecision(
+            allowed=allowed, reason=reason, result=result, message=why.message, cause=why.code
+        )

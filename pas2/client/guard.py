@@ -15,11 +15,20 @@ from pas2_core.errors import InvalidRequest, PAS2Error
 from pas2_core.jobs.connection.link import Link
 from pas2_core.jobs.connection.watcher import Watcher
 from pas2_core.jobs.fleet import Fleet
+from pas2_core.jobs.obstacles import of_workers
 from pas2_core.jobs.store import JobStore, new_id
 from pas2_core.models import CheckRequest, CheckResult
+from pas2_core.pipeline.planner import planned_calls
 
 from . import polls
-from .decisions import GuardDecision, GuardPolicy, Reason
+from .decisions import (
+    FACTS_TIMEOUT,
+    NLI_TIMEOUT,
+    PROVIDER_TIMEOUT,
+    GuardDecision,
+    GuardPolicy,
+    NoWorker,
+)
 from .guard_cleanup import Cleanup
 from .intake import Intake, Submitter
 from .offloading import Offloader
@@ -28,18 +37,17 @@ from .waiting import follow
 
 #: After a timeout the guard waits this many seconds more for Redis to confirm the cancel.
 _CANCEL_SECONDS = 0.05
+#: For this long after it has seen a worker, a guard does not look again.
+_WORKER_SEEN_SECONDS = 0.5
 
 
 class GuardFields(CommonFields, total=False):
     n_paraphrases: int
 
 
-def as_guarded(request: CheckRequest) -> CheckRequest:
-    """With evidence, a guard defaults to grounding alone, which asks the target nothing."""
+def with_an_answer(request: CheckRequest) -> CheckRequest:
     if request.response is None:
         raise InvalidRequest("response: is missing: give the answer to decide on", "response")
-    if request.methods is None and request.has_evidence:
-        return request.model_copy(update={"methods": ["grounding"]})
     return request
 
 
@@ -56,28 +64,31 @@ class Guard:
         self._intake = intake
         self._link = link
         self._store = store
+        self._fleet = fleet
         self._watcher = watcher
         self._offloader = offloader
+        self._worker_seen = float("-inf")
         self._cleanup = Cleanup(link, store, fleet, offloader)
 
     def decide(
         self, request: CheckRequest, submitter: Submitter, policy: GuardPolicy
     ) -> GuardDecision:
-        deadline, job_id = time.monotonic() + policy.timeout, new_id()
+        started, job_id = time.monotonic(), new_id()
         poll = polls.result(self._link, self._store, job_id)
 
         def look() -> tuple[list[CheckResult], bool]:
             return self._offloader.start("guard", poll.look).result(deadline - time.monotonic())
 
-        submitting = self._submit(request, submitter, job_id)
+        submitting = self._submit(with_an_answer(request), submitter, job_id)
         try:
-            submitting.result(policy.timeout)
+            fitting = submitting.result(policy.patience)
+            deadline = started + (policy.timeout or fitting)
             [result] = follow(self._watcher, replace(poll, look=look), deadline - time.monotonic())
         except InvalidRequest:
             raise
         except (TimeoutError, PAS2Error) as error:
             decision = policy.from_error(error)
-            if cancelling := self._abandon(job_id, submitting, decision.reason):
+            if cancelling := self._abandon(job_id, submitting, decision):
                 futures.wait([cancelling], _CANCEL_SECONDS)
             return decision
         except BaseException:  # The caller was interrupted.
@@ -89,18 +100,19 @@ class Guard:
         self, request: CheckRequest, submitter: Submitter, policy: GuardPolicy, spent: float = 0.0
     ) -> GuardDecision:
         """`spent` seconds of the policy's timeout have already passed."""
-        job_id = new_id()
+        started, job_id = asyncio.get_running_loop().time() - spent, new_id()
         poll = polls.result(self._link, self._store, job_id)
-        submitting = self._submit(request, submitter, job_id)
+        submitting = self._submit(with_an_answer(request), submitter, job_id)
         try:
-            async with asyncio.timeout(policy.timeout - spent):
-                await asyncio.wrap_future(submitting)
+            async with asyncio.timeout_at(started + policy.patience) as deadline:
+                fitting = await asyncio.wrap_future(submitting)
+                deadline.reschedule(started + (policy.timeout or fitting))
                 [result] = [found async for found in self._offloader.follow(poll, None)]
         except InvalidRequest:
             raise
         except (TimeoutError, PAS2Error) as error:
             decision = policy.from_error(error)
-            if cancelling := self._abandon(job_id, submitting, decision.reason):
+            if cancelling := self._abandon(job_id, submitting, decision):
                 with suppress(TimeoutError, PAS2Error):
                     confirmed = asyncio.shield(asyncio.wrap_future(cancelling))
                     await asyncio.wait_for(confirmed, _CANCEL_SECONDS)
@@ -112,25 +124,58 @@ class Guard:
 
     def counted(self, decision: GuardDecision) -> GuardDecision:
         """Have the decision counted in the metrics, without waiting for that."""
-        self._cleanup.add(decision.reason, None)
+        self._cleanup.add(decision, None)
         return decision
 
     def _submit(
         self, request: CheckRequest, submitter: Submitter, job_id: str
-    ) -> futures.Future[str]:
-        return self._offloader.start(
-            "guard", lambda: self._intake.submit(request, submitter, "interactive", job_id=job_id)
-        )
+    ) -> futures.Future[float]:
+        """Gives the default deadline for this check."""
+
+        def submit() -> float:
+            guarded = self._with_methods(request)
+            self._require_worker(guarded, submitter)
+            self._intake.submit(guarded, submitter, "interactive", job_id=job_id)
+            return self._fitting_timeout(guarded)
+
+        return self._offloader.start("guard", submit)
+
+    def _with_methods(self, request: CheckRequest) -> CheckRequest:
+        """Grounding alone, which asks the target nothing, wherever there is or should be evidence.
+
+        A question that is too long to reword holds a pasted text.
+        """
+        pasted = len(request.query) > self._fleet.limits().max_query_chars
+        if request.methods is None and (
+            request.has_evidence or request.context is not None or pasted
+        ):
+            return request.model_copy(update={"methods": ["grounding"]})
+        return request
+
+    def _require_worker(self, request: CheckRequest, submitter: Submitter) -> None:
+        if time.monotonic() - self._worker_seen > _WORKER_SEEN_SECONDS:
+            if lack := next(of_workers(self._fleet.workers()), None):
+                self._intake.validate(request, submitter)  # Bad input is never a decision.
+                raise NoWorker(lack.message)
+            self._worker_seen = time.monotonic()
+
+    def _fitting_timeout(self, request: CheckRequest) -> float:
+        if not (profile := self._fleet.profile()):  # The first worker is still starting.
+            return PROVIDER_TIMEOUT
+        models = profile.models.chosen_by(request)
+        if any(planned_calls(request, models, profile.methods)):
+            return PROVIDER_TIMEOUT
+        return FACTS_TIMEOUT if models.judge == "facts" else NLI_TIMEOUT
 
     def _abandon(
-        self, job_id: str, submitting: futures.Future[Any], reason: Reason | None
+        self, job_id: str, submitting: futures.Future[Any], decision: GuardDecision | None
     ) -> futures.Future[None] | None:
         """Cancel the job. Returns that work if it is worth a short wait: Redis took the job."""
         if submitting.cancel():
-            self._cleanup.add(reason, None)
+            self._cleanup.add(decision, None)
         elif submitting.done() and not submitting.exception():
-            return self._cleanup.add(reason, job_id)
+            return self._cleanup.add(decision, job_id)
         else:
             # A submit that is under way, or that got no reply, may still store the job.
-            submitting.add_done_callback(lambda _: self._cleanup.add(reason, job_id))
+            submitting.add_done_callback(lambda _: self._cleanup.add(decision, job_id))
         return None

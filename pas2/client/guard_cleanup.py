@@ -1,7 +1,7 @@
 """What a guard leaves for after its decision: counting it, and cancelling a job that ran late."""
 
 import threading
-from collections import Counter, deque
+from collections import deque
 from concurrent.futures import Future
 from contextlib import suppress
 
@@ -11,7 +11,7 @@ from pas2_core.jobs.fleet import Fleet
 from pas2_core.jobs.guards import count_decisions
 from pas2_core.jobs.store import JobStore
 
-from .decisions import Reason
+from .decisions import GuardDecision
 from .offloading import Offloader
 
 #: Through a long outage, only this many decisions are kept to be counted.
@@ -19,6 +19,9 @@ _MAX_PENDING = 100_000
 #: Redis serves nobody else while it cancels, so one round trip takes this many at most.
 _CHUNK = 200
 _RETRY_SECONDS = 1.0
+
+#: A decision's reason and cause, and a job to cancel.
+_Work = tuple[tuple[str, str | None] | None, str | None]
 
 
 class Cleanup:
@@ -29,12 +32,14 @@ class Cleanup:
         self._store = store
         self._fleet = fleet
         self._offloader = offloader
-        self._pending: deque[tuple[Reason | None, str | None]] = deque(maxlen=_MAX_PENDING)
+        self._pending: deque[_Work] = deque(maxlen=_MAX_PENDING)
         self._retry: threading.Timer | None = None
 
-    def add(self, reason: Reason | None, job_id: str | None) -> Future[None] | None:
-        """Count `reason` and cancel `job_id`. Returns the attempt, unless it has to wait."""
-        self._pending.append((reason, job_id))
+    def add(self, decision: GuardDecision | None, job_id: str | None) -> Future[None] | None:
+        """Count `decision` and cancel `job_id`. Returns the attempt, unless it has to wait."""
+        self._pending.append(
+            (None if decision is None else (decision.reason, decision.cause), job_id)
+        )
         return None if self._retry and self._retry.is_alive() else self._start()
 
     def _start(self) -> Future[None] | None:
@@ -62,14 +67,14 @@ class Cleanup:
                 # Cancelling comes first, as it can safely be repeated and counting cannot.
                 if job_ids := [job_id for _, job_id in chunk if job_id]:
                     self._store.stop(job_ids, erase=False)
-                reasons = Counter[str](reason for reason, _ in chunk if reason)
-                count_decisions(self._link, reasons, self._fleet.limits().retention)
+                decisions = [decision for decision, _ in chunk if decision]
+                count_decisions(self._link, decisions, self._fleet.limits().retention)
             except PAS2Error:
                 self._pending.extend(chunk)
                 raise
 
-    def _take(self) -> list[tuple[Reason | None, str | None]]:
-        chunk: list[tuple[Reason | None, str | None]] = []
+    def _take(self) -> list[_Work]:
+        chunk: list[_Work] = []
         with suppress(IndexError):
             while len(chunk) < _CHUNK:
                 chunk.append(self._pending.popleft())

@@ -1,4 +1,4 @@
-"""Checks that a request is allowed, and stores it as a job. The HTTP API submits here too."""
+"""Checks that a request is allowed, and stores it as a job. Every way to start work comes here."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,52 +7,37 @@ from typing import NamedTuple
 from pas2_core.errors import InvalidRequest
 from pas2_core.jobs.archive import Archive
 from pas2_core.jobs.batches import BatchStore
+from pas2_core.jobs.connection.link import Link
 from pas2_core.jobs.fleet import Fleet
+from pas2_core.jobs.projects import ProjectLimits, ProjectList
 from pas2_core.jobs.store import JobStore, checked_lane
 from pas2_core.jobs.submitting import Origin
-from pas2_core.models import CheckRequest, Lane
+from pas2_core.models import CheckRequest, Lane, Status
 from pas2_core.settings import Settings
 
 from .permissions import Permissions
 
 
-class ProjectLimits(NamedTuple):
-    """None is no limit."""
-
-    max_backlog: int | None = None
-    daily_budget: float | None = None
-    models: Sequence[str] | None = None
-
-
-NO_LIMITS = ProjectLimits()
-
-
 class Submitter(NamedTuple):
-    """Only the HTTP API has limits to give, since a client with Redis's URL is trusted."""
-
     project: str
     traceparent: str | None
-    limits: ProjectLimits = NO_LIMITS
+    #: The HTTP API has them from the database. Otherwise they are looked up in Redis.
+    limits: ProjectLimits | None = None
 
 
 class Intake:
     def __init__(
-        self,
-        store: JobStore,
-        batches: BatchStore,
-        fleet: Fleet,
-        archive: Archive,
-        settings: Settings,
+        self, link: Link, store: JobStore, batches: BatchStore, fleet: Fleet, settings: Settings
     ) -> None:
         self._store = store
         self._batches = batches
         self._fleet = fleet
-        self._archive = archive
+        self._archive, self._projects = Archive(link), ProjectList(link)
         self._settings = settings
 
-    def validate(self, request: CheckRequest, limits: ProjectLimits = NO_LIMITS) -> None:
-        """Raise `InvalidRequest` for what the workers would not accept."""
-        Permissions(self._fleet, self._settings, limits.models).check(request)
+    def validate(self, request: CheckRequest, submitter: Submitter) -> None:
+        """Raise `InvalidRequest` for what the workers or the project would not accept."""
+        self._gate(submitter)[0].check(request)
 
     def submit(
         self,
@@ -61,27 +46,45 @@ class Intake:
         lane: Lane,
         key: str | None = None,
         job_id: str | None = None,
+        *,
+        feed: bool = True,
+        archive: bool | None = None,
     ) -> str:
         checked_lane(lane)
-        self.validate(request, submitter.limits)
-        return self._store.submit(request, lane, key, job_id, origin=self._origin(submitter))
+        permissions, origin = self._gate(submitter)
+        permissions.check(request)
+        return self._store.submit(request, lane, key, job_id, feed, archive, origin)
 
     def submit_many(
         self, requests: Sequence[CheckRequest], submitter: Submitter, lane: Lane, key: str | None
     ) -> str:
         """If one request is bad, none is submitted."""
         checked_lane(lane)
-        permissions = Permissions(self._fleet, self._settings, submitter.limits.models)
+        permissions, origin = self._gate(submitter)
         for index, request in enumerate(requests):
             with naming_request(index):
                 permissions.check(request)
-        return self._batches.submit(requests, lane, key, self._origin(submitter))
+        return self._batches.submit(requests, lane, key, origin)
 
-    def _origin(self, submitter: Submitter) -> Origin:
+    def retry(self, job_id: str) -> Status | None:
+        """Start a failed or cancelled job afresh. Returns the status that it had."""
+        [job] = self._store.peek([job_id])
+        if job is None or job.status not in ("failed", "cancelled"):
+            return job.status if job else None
+        permissions, origin = self._gate(Submitter(job.project, None))
+        _, stored = self._store.lane_and_request(job_id)
+        request = CheckRequest.model_validate_json(stored, extra="ignore")
+        permissions.check(request)
+        return self._store.retry(job_id, request, origin)
+
+    def _gate(self, submitter: Submitter) -> tuple[Permissions, Origin]:
         project, traceparent, limits = submitter
+        if limits is None:
+            project, limits = self._projects.find(project)
         budget = limits.daily_budget
         spent = budget is not None and self._archive.spent_today(project) >= budget
-        return Origin(project, traceparent, limits.max_backlog, spent)
+        origin = Origin(project, traceparent, limits.max_backlog, spent)
+        return Permissions(self._fleet, self._settings, limits), origin
 
 
 @contextmanager

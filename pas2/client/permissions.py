@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pas2_core.errors import InvalidRequest
 from pas2_core.jobs.fleet import Fleet
+from pas2_core.jobs.projects import ProjectLimits
 from pas2_core.jobs.webhooks import is_allowed
 from pas2_core.models import CheckRequest, Models
 from pas2_core.pipeline.planner import planned_calls
@@ -16,12 +17,10 @@ class Permissions:
     Until a worker has said what it allows, this process's own settings decide.
     """
 
-    def __init__(
-        self, fleet: Fleet, settings: Settings, project_models: Sequence[str] | None
-    ) -> None:
+    def __init__(self, fleet: Fleet, settings: Settings, project: ProjectLimits) -> None:
         self._fleet = fleet
         self._settings = settings
-        self._project_models = project_models
+        self._project = project
         self._profile, self._limits = fleet.profile(), fleet.limits()
 
     def check(self, request: CheckRequest) -> None:
@@ -44,8 +43,10 @@ class Permissions:
         for field, models in request.named_models.items():
             if models:
                 self._check_named(field, models, rules.models, rules.offered_models)
-        if self._project_models is not None:
-            self._check_project(request, self._project_models)
+        if self._project.models is not None:
+            self._check_project(request, self._project.models)
+        if self._project.daily_budget is not None:
+            self._check_prices(request)
         # Workers that only judge may lack the keys of their own other models.
         if self._profile and not set(rules.models.every()) <= set(rules.offered_models):
             self._check_keys(request, rules.offered_models)
@@ -79,6 +80,16 @@ class Permissions:
                     f"{field}: this check would use {model}, and its project may use only "
                     f"{', '.join(allowed)}. Name one of those, or see `pas2 projects set`.",
                     field,
+                )
+
+    def _check_prices(self, request: CheckRequest) -> None:
+        for field, model in self._used_models(request):
+            # Until a worker has run, no price is known, and nothing is spent.
+            if self._profile and needs_model(model) and not self._profile.prices.get(model):
+                raise self._refusal(
+                    field,
+                    f"{model} has no known price, so its project's budget could not count it. "
+                    "Add it to the workers' PAS2_PRICES",
                 )
 
     def _check_keys(self, request: CheckRequest, offered: list[str]) -> None:

@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from hmac import compare_digest
 
-from pas2.client.intake import NO_LIMITS, ProjectLimits
 from pas2_core.history import TOKEN_PREFIX, HistoryUnavailable, Project
+from pas2_core.jobs.projects import NO_LIMITS, ProjectLimits
 from pas2_core.jobs.submitting import DEFAULT_PROJECT
 
 from .service import Service
@@ -56,7 +56,7 @@ class Callers:
         if not is_operator:
             if token.startswith(TOKEN_PREFIX):
                 project = await self._project_of(token, within)
-                return Caller(project.name, _limits(project), token=token) if project else None
+                return Caller(project.key, project.limits, token=token) if project else None
             # The first release ignored any token while none was set. Once there are projects, a
             # mistyped token must not file its checks under `default`, which all on loopback see.
             if self._needs_token or (token and await self._has_projects(within)):
@@ -87,7 +87,7 @@ class Callers:
 
             with suppress(TimeoutError, HistoryUnavailable):
                 await self._service.ask_projects(look_up, within or _PATIENCE)
-        return _limits(self._default) if self._default else NO_LIMITS
+        return self._default.limits if self._default else NO_LIMITS
 
     async def _has_projects(self, within: float | None) -> bool:
         if history := self._service.history:
@@ -97,7 +97,3 @@ class Callers:
                 )
                 return any(project.name != DEFAULT_PROJECT for project in projects)
         return False
-
-
-def _limits(project: Project) -> ProjectLimits:
-    return ProjectLimits(project.max_backlog, project.daily_budget, project.models)

@@ -5,7 +5,6 @@ import time
 from fastapi import APIRouter, Request
 
 from pas2.client.decisions import GuardDecision, GuardPolicy
-from pas2.client.guard import as_guarded
 from pas2_core.models import CheckRequest
 
 from .failures import documented
@@ -29,6 +28,4 @@ async def decide(
 ) -> GuardDecision:
     """The deadline counts from when the HTTP request arrived."""
     spent = time.monotonic() - http.state.arrived
-    return await view.service.client.guards.decide_async(
-        as_guarded(request), view.submitter, policy, spent
-    )
+    return await view.service.client.guards.decide_async(request, view.submitter, policy, spent)

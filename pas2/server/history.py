@@ -125,7 +125,7 @@ async def get_identity(view: CallersView) -> Identity:
     if history and caller.sees_every_project:
         with suppress(TimeoutError, HistoryUnavailable):
             added = await view.service.ask_projects(history.projects.list, _PROJECTS_SECONDS)
-            projects = list(dict.fromkeys([DEFAULT_PROJECT, *(project.name for project in added)]))
+            projects = list(dict.fromkeys([DEFAULT_PROJECT, *(project.key for project in added)]))
     return Identity(
         project=caller.scope,
         projects=projects,

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pas2.client.decisions import GuardDecision, GuardPolicy
 from pas2_core.errors import InvalidRequest, PAS2Error, first_problem
 from pas2_core.jobs.guards import GatewayCalls
-from pas2_core.models import parse_request
+from pas2_core.models import Notice, parse_request
 
 from .access import LITELLM_PATH
 from .failures import documented
@@ -142,14 +142,17 @@ async def _decision(
                 "A gateway's answer came without its question, so it was not checked. The "
                 "guardrail needs `mode: [pre_call, post_call]`, and the same token for both."
             )
-            return counted(policy.failed("inconclusive", "Its question is not known."))
+            unknown = Notice(code="no_question", message="Its question is not known.")
+            return counted(policy.failed("inconclusive", unknown))
         return await decide(view, http, parse_request({**conversation, **fields}), policy)
     except InvalidRequest as error:
         if error.field in (call.additional_provider_specific_params or ()):
             raise InvalidRequest(f"{_OPTIONS}.{error}", f"{_OPTIONS}.{error.field}") from None
-        # What the gateway's user sent, such as a picture or a very long question, is not an error.
+        # What the gateway's user sent, such as a request that is too large, is not an error.
         log.warning("A gateway's call cannot be checked: %r", str(error))
-        return counted(policy.failed("inconclusive", str(error)))
+        return counted(
+            policy.failed("inconclusive", Notice(code="invalid_request", message=str(error)))
+        )
     except (TimeoutError, PAS2Error) as error:
         return counted(policy.from_error(error))
 
@@ -157,7 +160,7 @@ async def _decision(
 async def _recall(
     view: View, http: Request, call: GuardrailCall, policy: GuardPolicy
 ) -> dict[str, Any] | None:
-    """It stays stored, since a streamed answer is reported several times as it grows."""
+    """It stays a moment longer, since a streamed answer is reported several times as it grows."""
     stored = None
     if call_id := call.litellm_call_id:
         calls, token = GatewayCalls(view.service.client.link), view.caller.token
@@ -172,4 +175,4 @@ async def _recall(
 
 def _seconds_left(http: Request, policy: GuardPolicy) -> float:
     arrived: float = http.state.arrived
-    return arrived + policy.timeout - time.monotonic()
+    return arrived + policy.patience - time.monotonic()

@@ -47,13 +47,19 @@ def _state(client: Client) -> Iterator[Metric]:
         ("running_jobs", "Jobs that workers have admitted", "running"),
     ):
         yield _gauge(name, about, "lane", {lane: getattr(lanes[lane], field) for lane in lanes})
-    states = Counter({"starting": 0, "ready": 0, "draining": 0})
+    states = Counter({"starting": 0, "ready": 0, "stalled": 0, "draining": 0})
     states.update(worker.state for worker in workers)
     yield _gauge("workers", "Worker processes", "state", states)
     yield _gauge("threads", "The workers' threads", "", {"": sum(w.threads for w in workers)})
     yield _gauge("busy_threads", "Threads in a task", "", {"": sum(w.busy for w in workers)})
-    paused = {f"lane:{lane}": 0 for lane in LANES} | {p.what: 1 for p in client.fleet.pauses()}
-    yield _gauge("paused", "1 while a lane or a model is paused", "what", paused)
+    paused = Counter({f"lane:{lane}": 0 for lane in LANES})
+    # Anybody may read this, so projects are counted and not named.
+    paused.update(
+        "projects" if p.what.startswith("project:") else p.what for p in client.fleet.pauses()
+    )
+    yield _gauge(
+        "paused", "1 while a lane or a model is paused, or how many projects", "what", paused
+    )
     pending = {"": Outbox(client.link).size()}
     yield _gauge("pending_webhooks", "Results that are still to be posted", "", pending)
 

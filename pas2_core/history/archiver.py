@@ -23,6 +23,8 @@ _MAX_BYTES = 8_000_000
 #: Expired text is looked for this many times in a retention, and at least once a minute.
 _EXPIRIES_IN_RETENTION = 20
 _LONGEST_EXPIRY_GAP = 60.0
+#: Scrubbing rewrites SQLite's whole search index, so it waits this long between rounds.
+_LONGEST_SCRUB_GAP, _SCRUB_GAP_AFTER_DELETES = 3600.0, 20.0
 
 
 class Archiver:
@@ -32,6 +34,8 @@ class Archiver:
         self._text_retention = text_retention
         self._expiry_gap = min(text_retention / _EXPIRIES_IN_RETENTION, _LONGEST_EXPIRY_GAP)
         self._expiry_due = 0.0
+        self._scrub_gap = min(text_retention / _EXPIRIES_IN_RETENTION, _LONGEST_SCRUB_GAP)
+        self._scrub_due = self._scrubbed = 0.0
 
     def step(self) -> bool:
         """Do a bounded amount of work. Returns whether more is waiting."""
@@ -42,6 +46,9 @@ class Archiver:
                 self._history.forget_old_erasures()
                 self._history.database.forget_old_pages()
                 self._expiry_due = time.monotonic() + self._expiry_gap
+        if time.monotonic() >= self._scrub_due and not self._history.scrub_some():
+            self._scrubbed = time.monotonic()
+            self._scrub_due = self._scrubbed + self._scrub_gap
         return self.move_some() or more
 
     def move_some(self) -> bool:
@@ -50,6 +57,7 @@ class Archiver:
         if erasures := archive.oldest_erasures(CHUNK):
             self._history.apply(erasures)
             archive.settle_erasures(erasures)
+            self._scrub_due = min(self._scrub_due, self._scrubbed + _SCRUB_GAP_AFTER_DELETES)
         entries, more = archive.oldest_entries(CHUNK, _MAX_BYTES)
         if entries:
             # A record that is gone has expired or been deleted. Only an expired one is archived.

@@ -26,8 +26,10 @@ _POSTGRESQL_READ = (
     "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;"
     f"SET LOCAL statement_timeout = '{_READ_SECONDS}s'; SET LOCAL jit = off"
 )
-#: The first setting ends the transaction of a process that froze while it held the lock.
+#: At a stricter level, a write would see the database as it was before it got the lock. The first
+#: timeout ends the transaction of a process that froze while it held the lock.
 _POSTGRESQL_WRITE = (
+    "SET TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE;"
     "SET LOCAL idle_in_transaction_session_timeout = '30s'; SET LOCAL jit = off;"
     f"SET LOCAL lock_timeout = '{_LOCK_SECONDS}s'; SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
 )

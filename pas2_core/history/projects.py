@@ -13,9 +13,12 @@ from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection, Row, select
 
 from pas2_core.errors import InvalidRequest, first_problem
+from pas2_core.jobs.projects import ProjectLimits
+from pas2_core.jobs.submitting import DEFAULT_PROJECT
 
 from .database import Database, HistoryUnavailable
-from .schema import projects
+from .inserting import upsert
+from .schema import projects, settings
 
 TOKEN_PREFIX = "pas2_"
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
@@ -23,6 +26,11 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 _PATIENCE = 1.0
 #: The same, for a process that has no copy yet.
 _FIRST_PATIENCE = 20.0
+#: Among the settings, how often each name has been removed.
+_REMOVALS = "removals:"
+_WITH_REMOVALS = select(projects, settings.c.value.label("removals")).outerjoin(
+    settings, settings.c.name == _REMOVALS + projects.c.name
+)
 
 
 class Project(BaseModel):
@@ -35,9 +43,13 @@ class Project(BaseModel):
     )
     models: list[str] | None = Field(None, min_length=1, description="Those that it may use")
     created_at: float
+    key: str = Field(
+        "", description="What its checks are filed under. `NAME~2` if NAME was removed once"
+    )
 
-    def allows(self, model: str) -> bool:
-        return self.models is None or model in self.models
+    @property
+    def limits(self) -> ProjectLimits:
+        return ProjectLimits(self.max_backlog, self.daily_budget, self.models)
 
 
 def new_token() -> str:
@@ -62,7 +74,7 @@ class _Reading(threading.Thread):
     def run(self) -> None:
         try:
             with self._database.reading() as connection:
-                rows = connection.execute(select(projects))
+                rows = connection.execute(_WITH_REMOVALS)
                 self.found = {row.token_hash: _project(row) for row in rows}
         except HistoryUnavailable as error:
             self.problem = str(error)
@@ -123,10 +135,13 @@ class Projects:
         with self._database.writing() as connection:
             _existing(connection, name)
             connection.execute(projects.delete().where(projects.c.name == name))
+            if name != DEFAULT_PROJECT:
+                removal = {"name": f"{_REMOVALS}{name}", "value": 1}
+                upsert(connection, settings, [removal], lambda _: {"value": settings.c.value + 1})
 
     def list(self) -> list[Project]:
         with self._database.reading() as connection:
-            return [*map(_project, connection.execute(select(projects).order_by(projects.c.name)))]
+            return [*map(_project, connection.execute(_WITH_REMOVALS.order_by(projects.c.name)))]
 
     def _by_hash(self) -> dict[str, Project]:
         """Callers who come while the table is being read share that reading."""
@@ -146,14 +161,17 @@ class Projects:
 
 
 def _existing(connection: Connection, name: str) -> Project:
-    named = select(projects).where(projects.c.name == name)
+    named = _WITH_REMOVALS.where(projects.c.name == name)
     if not _NAME.fullmatch(name) or (row := connection.execute(named).first()) is None:
         raise InvalidRequest(f"There is no project {name!r}. See `pas2 projects list`.", "name")
     return _project(row)
 
 
 def _project(row: Row[Any]) -> Project:
-    return Project.model_validate(row._asdict() | {"models": json.loads(row.models or "null")})
+    key = f"{row.name}~{row.removals + 1:.0f}" if row.removals else row.name
+    return Project.model_validate(
+        row._asdict() | {"models": json.loads(row.models or "null"), "key": key}
+    )
 
 
 def _row(**fields: Any) -> dict[str, Any]:
@@ -162,4 +180,6 @@ def _row(**fields: Any) -> dict[str, Any]:
     except ValidationError as error:
         field, problem = first_problem(error)
         raise InvalidRequest(f"{field}: {problem}", field) from None
-    return project.model_dump() | {"models": project.models and json.dumps(project.models)}
+    return project.model_dump(exclude={"key"}) | {
+        "models": project.models and json.dumps(project.models)
+    }

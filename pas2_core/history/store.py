@@ -14,7 +14,7 @@ from pas2_core.jobs.archive import Archive, Erasure
 from pas2_core.jobs.connection.link import Link
 from pas2_core.settings import Settings
 
-from . import expiry, reading, review, statistics, writing
+from . import expiry, reading, review, statistics, words, writing
 from .database import Database, own_database, own_database_url
 from .entries import ended_check
 from .models import (
@@ -193,6 +193,12 @@ class History:
             positions = expiry.due(connection, writing.CHUNK)
             expiry.remove_text(connection, positions)
         return len(positions) == writing.CHUNK
+
+    def scrub_some(self) -> bool:
+        """Overwrite some of what is left of removed text. Returns whether more is left."""
+        with self.database.writing() as connection:
+            more = words.scrub_some(connection)
+        return more or not self.database.forget_old_pages()
 
     def forget_old_erasures(self) -> None:
         with self.database.writing() as connection:

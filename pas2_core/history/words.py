@@ -28,6 +28,7 @@ _WORD = re.compile("[\\w\u0900-\u0963\u0966-\u0dff]{1,100}")
 _ACCENT = re.compile("[\u0300-\u036f]")
 #: The columns of a check that are terms too.
 FIELDS = ("project", "outcome", "model")
+_PAGES_AT_ONCE = 2000
 
 _stemmer = Stemmer("english", 0)
 _stemming = threading.Lock()
@@ -83,6 +84,18 @@ def add(connection: Connection, terms_by_position: Mapping[int, Collection[int]]
 def remove(connection: Connection, positions: Collection[int]) -> None:
     index, position = index_of(connection)
     connection.execute(index.delete().where(position.in_(positions)))
+
+
+def scrub_some(connection: Connection) -> bool:
+    """SQLite keeps removed terms until the index is merged. Returns whether more is left."""
+    if not is_sqlite(connection):
+        return False
+    changes = "SELECT total_changes()"
+    before = connection.exec_driver_sql(changes).scalar_one()
+    connection.exec_driver_sql(
+        f"INSERT INTO pas2_words (pas2_words, rank) VALUES ('merge', -{_PAGES_AT_ONCE})"
+    )
+    return bool(connection.exec_driver_sql(changes).scalar_one() - before > 1)
 
 
 def _spaced(terms: Iterable[int]) -> str:

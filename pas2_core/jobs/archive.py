@@ -12,8 +12,6 @@ from pas2_core.models import Status
 from .connection.link import Link, milliseconds
 
 _DAY = 86_400
-#: Redis's clock may tick between setting a record's expiry and noting it.
-_EXPIRY_MARGIN_MS = 1000
 #: After this long with no sign of a worker that keeps the history, `lag` says so.
 _SILENT_SECONDS = 15
 
@@ -63,7 +61,6 @@ class Archive:
         self._link = link
         self._ended = link.key("archive", "ended")
         self._erasures = link.key("archive", "erasures")
-        self._watched = link.key("archive", "watched")
         self._problem = link.key("archive", "problem")
 
     def lag(self) -> Lag | None:
@@ -96,7 +93,6 @@ class Archive:
 
     def deleted(self, checks: Sequence[tuple[str, str | None, str]]) -> set[str]:
         """Of checks given as (id, batch, project), the ids of those that have been deleted."""
-        vanished = self._note_vanished([job_id for job_id, _, _ in checks])
         asked = [
             (job_id, f"{name}:{scope}")
             for job_id, batch, project in checks
@@ -105,7 +101,7 @@ class Archive:
         ]
         with self._link.redis() as redis:
             times = redis.zmscore(self._erasures, [member for _, member in asked])
-        return vanished | {job_id for (job_id, _), at in zip(asked, times, strict=True) if at}
+        return {job_id for (job_id, _), at in zip(asked, times, strict=True) if at}
 
     def waiting(self, job_id: str) -> list[Entry]:
         """The job's entry, if it has one still."""
@@ -160,24 +156,8 @@ class Archive:
             redis.zrem(self._erasures, *(f"{done.id}:{done.project}" for done in erasures))
 
     def queue_missed(self) -> None:
-        """Queue the recent jobs that were ended by a process that does not know the history."""
+        """Queue the recent jobs that ended before any worker kept a history."""
         self._link.run("archive_missed")
-
-    def sweep(self, cursor: int, count: int) -> int:
-        """Look for deletes that left no marker, among some of the jobs. Returns the next cursor."""
-        with self._link.redis() as redis:
-            redis.zremrangebyscore(self._watched, "-inf", milliseconds(_seconds(redis.time())))
-            cursor, found = redis.zscan(self._watched, cursor, count=count)
-            job_ids = [job_id.decode() for job_id, _ in found]
-            keys = [self._link.key("job", job_id) for job_id in job_ids]
-            some_missing = keys and redis.exists(*keys) < len(keys)
-        if some_missing:
-            self._note_vanished(job_ids)
-        return int(cursor)
-
-    def _note_vanished(self, job_ids: Sequence[str]) -> set[str]:
-        vanished = self._link.run("archive_vanished", *job_ids, margin=_EXPIRY_MARGIN_MS)
-        return {job_id.decode() for job_id in vanished}
 
     def _job_key(self, entry: Entry) -> str:
         return self._link.key("job", entry.job_id)

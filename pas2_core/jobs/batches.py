@@ -81,7 +81,7 @@ class BatchStore:
             id=fresh,
             size=len(jobs),
             retention=milliseconds(limits.retention),
-            demand=demand_of(jobs),
+            demand=demand_of(jobs, len(jobs)),
             **arguments,
             **idempotency(key, "batch", lane, requests, origin.project),
         )
@@ -99,7 +99,7 @@ class BatchStore:
                     *words,
                     id=batch_id,
                     start=start,
-                    demand=demand_of(chunk),
+                    demand=demand_of(chunk, len(jobs)),
                     **arguments,
                 )
                 accepted(reply, len(jobs), lane, limits.max_backlog, origin)

@@ -24,13 +24,18 @@ class Worker(BaseModel):
     """A worker's card. `profile` is the digest of its profile, and `started` a Unix time."""
 
     name: str
-    state: str  # starting, ready or draining
+    state: str  # starting, ready, stalled or draining
     threads: int
     busy: int = 0
     format: int
     group: str = ""
     profile: str = ""
     started: float = 0.0
+
+    @property
+    def takes_jobs(self) -> bool:
+        """Now, or once it has started."""
+        return self.state in ("starting", "ready")
 
 
 class Pause(BaseModel):

@@ -51,6 +51,9 @@ KEYS = {
     "learned": Key("learned:{model}", "A model's limit, as its 429s have shown it"),
     "stated": Key("stated:{model}", "A model's limit, as its rate-limit headers give it"),
     "gateway": Key("gateway:{hash}", "A question that a gateway has reported, until its answer"),
+    "undecided": Key("undecided:{hour}", "The guards that could not decide, by cause"),
+    "erased": Key("erased", "How many deletes may still have their text in Redis's own files"),
+    "projects": Key("projects", "The projects' limits: see projects.py"),
     "nothing": Key("nothing", "Never exists: see `even_when_full` in lua/_base.lua"),
 }
 

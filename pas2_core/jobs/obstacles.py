@@ -1,6 +1,7 @@
 """Why work is not moving, and what to do about it. Status, logs and waiting commands ask here."""
 
 import time
+from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -42,6 +43,15 @@ def of_workers(workers: list[Worker]) -> Iterator[Notice]:
         yield NO_WORKER
     elif all(worker.state == "draining" for worker in workers):
         yield Notice(code="no_worker", message="Every worker is stopping: start `pas2 worker`.")
+    elif not any(worker.takes_jobs for worker in workers):
+        yield Notice(
+            code="no_worker", message="No worker takes messages: restart the stalled ones."
+        )
+
+
+def undecided(causes: Counter[str]) -> str:
+    counts = ", ".join(f"{cause} {count:,}" for cause, count in causes.most_common())
+    return f"Guards that could not decide, in this hour and the last: {counts}."
 
 
 def of_pauses(

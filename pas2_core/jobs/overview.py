@@ -15,6 +15,7 @@ from .archive import Archive, Lag
 from .connection.link import Link
 from .counters import last_minute
 from .fleet import Fleet, Pause, Quota, Worker
+from .guards import undecided_guards
 from .limits import found_limits
 from .profile import differing_settings
 from .webhooks import Outbox
@@ -71,6 +72,8 @@ class Overview(BaseModel):
     pauses: list[Pause]
     #: Whatever holds work back now.
     obstacles: list[Notice]
+    #: By cause, in this hour of the clock and the one before.
+    undecided_guards: dict[str, int] = {}
     #: The variables on which the workers disagree.
     differing_settings: list[str]
     recent_failures: list[JobSummary]
@@ -124,6 +127,7 @@ class Inspector:
             models=models,
             pauses=self._fleet.pauses(),
             obstacles=self.obstacles(),
+            undecided_guards=undecided_guards(self._link),
             differing_settings=self.differing_settings(),
             recent_failures=self.jobs("failed", 5),
             history=Archive(self._link).lag(),

@@ -11,9 +11,11 @@ from pas2_core.models import CheckRequest
 #: Until a job of its route has ended, each answer that a model has yet to give is taken to add this
 #: many bytes to the result. That is what an answer of about 2 KB adds, with its claims and quotes.
 _BYTES_PER_ANSWER = 8000
-_BYTES_OF_ANY_RESULT = 2000
+#: What a short answer adds. A large batch is refused only if even such answers would not fit.
+_BYTES_PER_SHORT_ANSWER, _LARGE_BATCH = 400, 1000
+_BYTES_OF_ANY_RESULT = 1000
 #: For waiting jobs of which nothing is known: a check with the default three paraphrases.
-_USUAL_GUESS = _BYTES_OF_ANY_RESULT + 4 * _BYTES_PER_ANSWER
+_USUAL_GUESS = _BYTES_OF_ANY_RESULT + 4 * _BYTES_PER_SHORT_ANSWER
 #: A result holds these fields about this many times: as themselves, in `answers`, and in claims.
 _COPIED_FIELDS = {"query", "response", "paraphrased_queries", "paraphrased_responses"}
 _COPIES = 4
@@ -39,7 +41,7 @@ def supplied_bytes(request: CheckRequest, stored: bytes) -> int:
     return _COPIES * copied + metadata
 
 
-def demand_of(jobs: Iterable[NewJob]) -> str:
+def demand_of(jobs: Iterable[NewJob], batch_size: int = 1) -> str:
     """JSON with these sums for each queue's new jobs.
 
     count, wordings   how many there are, and how many wordings they start with
@@ -47,6 +49,7 @@ def demand_of(jobs: Iterable[NewJob]) -> str:
     supplied          the bytes of their results that come from those requests
     guess             the other bytes of their results, if there are no recent ones to go by
     """
+    per_answer = _BYTES_PER_ANSWER if batch_size < _LARGE_BATCH else _BYTES_PER_SHORT_ANSWER
     queues: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for request, stored, fields in jobs:
         asks = int(fields["asks"])
@@ -57,15 +60,8 @@ def demand_of(jobs: Iterable[NewJob]) -> str:
         sums["wordings"] += int(fields["wordings"])
         sums["requests"] += len(stored)
         sums["supplied"] += int(fields.get("supplied", 0))
-        sums["guess"] += _BYTES_OF_ANY_RESULT + asks * _BYTES_PER_ANSWER
+        sums["guess"] += _BYTES_OF_ANY_RESULT + asks * per_answer
     return json.dumps({"queues": queues, "usual_guess": _USUAL_GUESS})
-
-
-def demand_of_retry(queue: str, asks: int, wordings: int, supplied: int) -> str:
-    """As `demand_of`, from the fields of a record whose request Redis already holds."""
-    guess = _BYTES_OF_ANY_RESULT + asks * _BYTES_PER_ANSWER
-    sums = {"count": 1, "wordings": wordings, "requests": 0, "supplied": supplied, "guess": guess}
-    return json.dumps({"queues": {queue: sums}, "usual_guess": _USUAL_GUESS})
 
 
 def no_room(

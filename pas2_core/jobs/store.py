@@ -21,7 +21,7 @@ from pas2_core.models.progress import LANES, percent_of
 
 from .connection.link import Link, milliseconds
 from .fleet import Fleet
-from .room import demand_of, demand_of_retry
+from .room import demand_of
 from .submitting import (
     ANYBODY,
     DEFAULT_PROJECT,
@@ -199,26 +199,21 @@ class JobStore:
         """Drop ended jobs whose results the caller has taken. The history keeps its copies."""
         self._link.run("free", *job_ids, ended_by="", taken=1, unread=0)
 
-    def retry(self, job_id: str) -> Status | None:
-        """Start a failed or cancelled job afresh. Returns the status that it had.
-
-        It needs a place in its lane and room in Redis, as a new job does. It is an operator who
-        asks, so its project's limits do not apply.
-        """
+    def retry(self, job_id: str, request: CheckRequest, origin: Origin) -> Status | None:
+        """It needs a place in its lane and room in Redis, as a new job does."""
         with self._link.redis() as redis:
-            record = self._link.key("job", checked_id(job_id))
-            lane, queue, *sizes = redis.hmget(
-                record, "lane", "queue", "asks", "wordings", "supplied"
-            )
+            lane, queue = redis.hmget(self._link.key("job", checked_id(job_id)), "lane", "queue")
         if lane is None:
             return None
         lane, max_backlog = lane.decode(), self._fleet.limits().max_backlog
+        job = new_job(request, lane, origin)
+        job.fields["queue"] = queue.decode()
         reply = self._link.run(
             "retry",
             id=job_id,
-            demand=demand_of_retry(queue.decode(), *(int(size or 0) for size in sizes)),
-            **limit_arguments(lane, max_backlog, ANYBODY),
+            demand=demand_of([job._replace(stored=b"")]),  # Redis holds its request already.
+            **limit_arguments(lane, max_backlog, origin),
         )
         if reply[0] != b"was":
-            raise refusal(reply, 1, lane, max_backlog, ANYBODY)
+            raise refusal(reply, 1, lane, max_backlog, origin)
         return cast(Status | None, reply[1].decode() or None)

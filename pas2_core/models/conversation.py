@@ -11,6 +11,12 @@ from pas2_core.errors import InvalidRequest, first_problem
 _ROLES = {"developer": "system", "function": "tool"}
 #: The kinds of content part that hold text, and the key that it is under.
 _TEXT_PARTS = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
+_MEDIA_PARTS = (
+    *("image_url", "image", "input_image", "audio", "input_audio", "video_url"),
+    *("file", "input_file", "document"),
+)
+#: Stands in a message where a picture, a recording or a file was.
+UNREAD_PART = "[attachment not read]"
 _THINKING_PARTS = ("thinking", "redacted_thinking", "reasoning")
 _ENDINGS = {
     **dict.fromkeys(("length", "model_length", "max_tokens", "max_output_tokens"), "cut_off"),
@@ -71,7 +77,7 @@ def fields_of_messages(fields: dict[str, Any]) -> dict[str, Any]:
         logged = fields_of_response({"response": given[-1]})
         if fields.get("response") not in (None, logged["response"]):
             raise InvalidRequest("ends with an answer that is not `response`: drop one", "messages")
-        fields |= logged
+        fields |= logged | ({"methods": fields["methods"]} if fields.get("methods") else {})
         after.pop()
     return fields | {
         "query": turns[asked].content,
@@ -112,8 +118,14 @@ def fields_of_response(fields: dict[str, Any]) -> dict[str, Any]:
     message = _message({"role": "assistant", **given}, "response")
     if message.role != "assistant":
         raise InvalidRequest(f"is a {message.role} message: give the assistant's", "response")
-    text = message.content
-    if message.tool_calls:
+    text = (
+        message.content.replace(UNREAD_PART, "").strip()
+        if UNREAD_PART in message.content
+        else message.content
+    )
+    if message.tool_calls and text.strip():
+        details["methods"] = ["grounding"]  # Other wordings would get calls, and no rival answers.
+    elif message.tool_calls:
         text, details["response_outcome"] = tool_call_text(message.tool_calls), "tool_call"
     elif given.get("refusal"):
         details["response_outcome"] = "refused"
@@ -168,7 +180,7 @@ def _tool_calls(message: Mapping[str, Any]) -> list[Any] | None:
 
 def _are_parts(content: object) -> bool:
     """A tool's result may be a list of content parts, or any list of its own data."""
-    kinds = (*_TEXT_PARTS, *_THINKING_PARTS, "image_url", "image")
+    kinds = (*_TEXT_PARTS, *_THINKING_PARTS, *_MEDIA_PARTS)
     return isinstance(content, list) and all(
         isinstance(part, str) or (isinstance(part, Mapping) and part.get("type") in kinds)
         for part in map(_plain, content)
@@ -182,6 +194,8 @@ def _part_text(part: Any) -> str:
     kind = str(part.get("type", "text")) if isinstance(part, Mapping) else type(part).__name__
     if kind in _THINKING_PARTS:
         return ""
+    if kind in _MEDIA_PARTS:
+        return UNREAD_PART
     if kind not in _TEXT_PARTS or not isinstance(text := part.get(_TEXT_PARTS[kind]), str):
         raise ValueError(f"has a content part of type {kind[:40]!r}, and PAS2 checks only text")
     return text

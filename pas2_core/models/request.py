@@ -22,13 +22,19 @@ from pydantic_core import PydanticSerializationError
 
 from pas2_core.errors import InvalidRequest, first_problem
 
-from .conversation import Message, fields_of_messages, fields_of_response
+from .conversation import UNREAD_PART, Message, fields_of_messages, fields_of_response
 from .passages import Passage, as_passage
 from .result import Method
 
 MAX_PARAPHRASES = 20
 MAX_VERIFIERS = 4
 MAX_TAGS = 10
+MAX_CLAIMS = 2000
+TOO_MANY_CLAIMS = (
+    f"has more than {MAX_CLAIMS:,} sentences, lines or JSON values. Check it in several parts."
+)
+_CLAIM_END = re.compile(r"(?<=\S)(?:[ \t]*+[\r\n]|(?<!\d)[.!?] (?=\S)|[。！？](?=\S))")
+_JSON_VALUE_END = re.compile(rf'{_CLAIM_END.pattern}|,(?= ?["{{\[\d])')
 MAX_METADATA_DEPTH = 32
 #: Of messages and tool definitions, whose JSON schemas nest deeply.
 MAX_DEPTH = 64
@@ -134,6 +140,18 @@ class CheckRequest(BaseModel):
             if fields.get(name) is not None and fields.get("response") is None:
                 raise InvalidRequest("describes a `response`, and none is given", name)
         return fields
+
+    @model_validator(mode="after")
+    def _asks_nothing_blind(self) -> Self:
+        """A model that is asked again without the picture cannot give the same answer."""
+        if self.response is None and self.has_unread_parts:
+            raise InvalidRequest(
+                "has a picture or a file, which PAS2 cannot send on: give the `response`",
+                "messages",
+            )
+        if self.methods is None and self.paraphrased_responses is None and self.has_unread_parts:
+            self.methods = ["grounding"]
+        return self
 
     @field_validator("tags", mode="wrap")
     @classmethod
@@ -266,6 +284,11 @@ class CheckRequest(BaseModel):
         return any(text.strip() for text in (*(p.text for p in self.passages), *results))
 
     @property
+    def has_unread_parts(self) -> bool:
+        """Whether a message had a picture, a recording or a file."""
+        return any(UNREAD_PART in turn.content for turn in self.conversation)
+
+    @property
     def named_models(self) -> dict[str, list[str]]:
         """The models that the request names, by field."""
         single = ("target_model", "paraphrase_model", "judge_model")
@@ -305,8 +328,10 @@ class CheckRequest(BaseModel):
             raise InvalidRequest(f"{field}: is not valid Unicode text", field) from None
 
     def check_size(self, max_query_chars: int, max_request_bytes: int) -> None:
+        # The limit is on what is reworded or asked of a model.
+        only_read = self.response is not None and self.methods == ["grounding"]
         for field, texts in (
-            ("query", [self.query]),
+            ("query", [] if only_read else [self.query]),
             ("paraphrased_queries", self.paraphrased_queries or []),
         ):
             if (longest := max(map(len, texts), default=0)) > max_query_chars:
@@ -320,6 +345,16 @@ class CheckRequest(BaseModel):
                 f"The request has {size:,} bytes and the limit is {max_request_bytes:,}. "
                 "Shorten it, or raise PAS2_MAX_REQUEST_BYTES."
             )
+        answers = {"response": [self.response], "paraphrased_responses": self.paraphrased_responses}
+        for field, given in answers.items():
+            if any(has_too_many_claims(text or "") for text in given or ()):
+                raise InvalidRequest(f"{field}: {TOO_MANY_CLAIMS}", field)
+
+
+def has_too_many_claims(answer: str) -> bool:
+    """Counts without parsing, so that a huge answer is refused at once."""
+    ends = _JSON_VALUE_END if answer.lstrip().startswith(("{", "[", "```")) else _CLAIM_END
+    return any(islice(ends.finditer(answer), MAX_CLAIMS, None))
 
 
 class Models(BaseModel):

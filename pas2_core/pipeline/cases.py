@@ -30,6 +30,20 @@ NO_EVIDENCE = Notice(
 )
 
 
+EMPTY_CONTEXT = Notice(
+    code="no_evidence",
+    message="The context is empty: retrieval found nothing to check the answer against.",
+)
+_UNREAD = Notice(
+    code="part_not_read",
+    message="A picture, a recording or a file was not read, so it supports no claim.",
+)
+
+
+def lack_of_evidence(request: CheckRequest) -> Notice:
+    return NO_EVIDENCE if request.context is None else EMPTY_CONTEXT
+
+
 def sort_answers(result: CheckResult) -> tuple[list[CaseAnswer], list[int]]:
     """The answers that a judge may see, and the positions of those that give no answer.
 
@@ -144,6 +158,14 @@ def answer_warnings(state: CheckState, answers: list[Answer]) -> list[Notice]:
             message = f"Answer {position} is a tool call, and was left out."
             notices.append(Notice(code="tool_call", message=message))
     request, target = state.request, state.models.target
+    if request.has_unread_parts:
+        notices.append(_UNREAD)
+    if (
+        request.context is not None
+        and not request.has_evidence
+        and state.methods == ["consistency"]
+    ):
+        notices.append(EMPTY_CONTEXT)
     if "consistency" not in state.methods:
         if request.paraphrased_responses:
             message = "The other answers were not compared, since the only method is grounding."

@@ -13,9 +13,10 @@ from pas2_core.detection.turn import Stopped, Turn
 from pas2_core.detection.verdict import calibrated, unrepeated
 from pas2_core.errors import ProviderError, SettingsError
 from pas2_core.models import Chat, CheckResult, CheckState, Meter, Notice, Prompt, Reply
+from pas2_core.models.request import TOO_MANY_CLAIMS, has_too_many_claims
 from pas2_core.settings import Settings, needs_model
 
-from .cases import NO_EVIDENCE, answer_warnings, case_of, sort_answers, too_few
+from .cases import answer_warnings, case_of, lack_of_evidence, sort_answers, too_few
 
 log = logging.getLogger(__name__)
 
@@ -96,6 +97,10 @@ class Judges:
         return bool(case.methods and self._screened(screen, case, result))
 
     def _decide(self, result: CheckResult, state: CheckState, chat: Chat, turn: Turn) -> None:
+        if any(has_too_many_claims(answer.text or "") for answer in result.answers):
+            return _give_up(
+                result, Notice(code="too_many_claims", message=f"An answer {TOO_MANY_CLAIMS}")
+            )
         usable, declined = sort_answers(result)
         if 0 in declined:
             return self._report_refusal(result, usable, len(declined))
@@ -103,12 +108,12 @@ class Judges:
             return _give_up(result, too_few(result.answers))
         case = case_of(state, usable, len(declined), turn)
         if "consistency" not in state.methods and not case.sources:
-            return _give_up(result, NO_EVIDENCE)
+            return _give_up(result, lack_of_evidence(state.request))
         if not case.methods and not declined:
             return _give_up(result, too_few(result.answers))
         result.methods = case.methods or ["consistency"]
         if "grounding" in state.methods and not case.sources:
-            result.warnings.append(NO_EVIDENCE)
+            result.warnings.append(lack_of_evidence(state.request))
         elif "consistency" in state.methods and result.methods == ["grounding"]:
             message = "No other answer could be compared, so only the evidence was used."
             result.warnings.append(Notice(code="too_few_answers", message=message))

@@ -58,7 +58,7 @@ def test_a_retry_needs_room_in_redis_and_a_place_in_its_lane(stack):
     job.cancel()
     waiting = client.submit("How?", lane="bulk")
     with pytest.raises(pas2.BacklogFull, match="at most 1 waiting"):
-        stack.client(max_backlog=1).store.retry(job.id)
+        stack.client(max_backlog=1).intake.retry(job.id)
 
     redis.config_set("maxmemory", int(redis.info()["used_memory"] / 0.85))
     refused = stack.run("jobs", "retry", job.id)
@@ -66,7 +66,7 @@ def test_a_retry_needs_room_in_redis_and_a_place_in_its_lane(stack):
     assert f"{job.id} stays as it is. Redis has no room" in refused.stderr
 
     redis.config_set("maxmemory", "50mb")
-    assert client.store.retry(job.id) == "cancelled"
+    assert client.intake.retry(job.id) == "cancelled"
     assert int(redis.get("pas2:reserved")) > 0
     assert job.cancel() and waiting.cancel()
     assert not redis.exists("pas2:reserved")

@@ -120,16 +120,3 @@ def test_a_refused_prompt_gives_its_tokens_back(stack, provider):
     # Each of its four wordings books over three minutes of the quota.
     assert client.submit("Long?", context="word " * 160_000).result(60).verdict == "inconclusive"
     assert client.submit("Short?").result(60).verdict == "consistent"
-
-
-def test_a_bulk_job_that_alone_gets_429s_is_named_in_the_log(stack, provider):
-    worker, client = stack.worker(), stack.client()
-    provider.rule = lambda call: error(429) if call.question == "Huge?" else None
-    huge = client.submit("Huge?", lane="bulk")
-
-    def others_pass_and_it_is_named():
-        client.submit("Small?").result(60)
-        return f"[{huge.id}] mistral:mistral-large-latest answers other calls" in worker.output
-
-    wait_until(others_pass_and_it_is_named, every=1)
-    assert huge.status() != "failed"

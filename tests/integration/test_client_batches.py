@@ -29,7 +29,7 @@ def test_a_retried_job_is_counted_and_given_once(fleet):
     batch = client.submit_many(questions(1))
     assert [result.verdict for result in batch.results(60)] == ["inconclusive"]
     fleet.provider.reset()
-    client.store.retry(batch.jobs()[0].id)
+    client.intake.retry(batch.jobs()[0].id)
 
     assert [result.verdict for result in batch.results(60)] == ["consistent"]
     assert [result.verdict for result in batch.results(60)] == ["consistent"]
@@ -60,7 +60,7 @@ def test_a_batch_of_several_chunks_is_cancelled_and_erased_whole(stack):
     batch.delete()
     batch.delete()
 
-    assert sorted(stack.redis.client.keys()) == [b"pas2:ended", b"pas2:totals"]
+    assert sorted(stack.redis.client.keys()) == [b"pas2:ended", b"pas2:erased", b"pas2:totals"]
     with pytest.raises(pas2.JobNotFound):
         client.batch(batch.id)
 

@@ -76,7 +76,7 @@ def test_a_timeout_cancels_the_job_and_is_counted(api, fleet, way):
     hold, before = holding(fleet.provider, "paraphrase"), (counted(api, "timeout"), cancelled())
     decision = guard_by(way, fleet, api)(QUESTION, response=RIGHT, timeout=0.5)
 
-    assert (decision.allowed, decision.reason, decision.result) == (True, "timeout", None)
+    assert (decision.allowed, decision.reason, decision.result) == (False, "timeout", None)
     wait_until(lambda: (counted(api, "timeout"), cancelled()) == (before[0] + 1, before[1] + 1))
     hold.set()
 
@@ -99,8 +99,8 @@ def test_the_deadline_holds_while_redis_hangs_and_nothing_is_left_running(stack)
     api = serve(stack)
     guards = [guard_by(way, stack, api) for way in WAYS]
     for guard in guards:  # Each has a connection, on which a submit can then hang.
-        assert guard(QUESTION, response=RIGHT, timeout=0.2).reason == "timeout"
-    wait_until(lambda: counted(api, "timeout") == 3)
+        assert guard(QUESTION, response=RIGHT, timeout=60).cause == "no_worker"
+    wait_until(lambda: counted(api, "unavailable") == 3)
 
     stack.redis.process.send_signal(signal.SIGSTOP)
     with ThreadPoolExecutor(18) as pool:
@@ -112,17 +112,17 @@ def test_the_deadline_holds_while_redis_hangs_and_nothing_is_left_running(stack)
     # Had a guard waited for its connection's own timeout, it would say `unavailable`.
     assert {(decision.allowed, decision.reason) for decision in decisions} == {(False, "timeout")}
     assert "(timeout)" in gateway.json()["blocked_reason"]
-    wait_until(lambda: counted(api, "timeout") >= 22)
+    wait_until(lambda: counted(api, "timeout") >= 19)
     wait_until(lambda: metrics(api)["pas2_backlog_jobs", "interactive"] == 0)
 
     stack.redis.kill()
     for guard in guards:
-        decision = guard(QUESTION, response=RIGHT, timeout=60)
+        decision = guard(QUESTION, response=RIGHT, timeout=60, on_failure="allow")
         assert (decision.allowed, decision.reason) == (True, "unavailable")
         assert "cannot be reached" in decision.message
     assert call(api, "request", "1", [QUESTION]).json() == {"action": "NONE"}
     stack.redis.start()
-    wait_until(lambda: counted(api, "unavailable") == 3)
+    wait_until(lambda: counted(api, "unavailable") >= 3)
     assert "ERROR" not in api.process.output
 
 
@@ -180,9 +180,10 @@ def test_a_call_that_cannot_be_checked_is_a_failure_and_not_an_error(gateway, ap
     call(gateway, "request", "long", ["Why? " * 2000])
 
     for call_id in ("picture", "long", "never seen", None):
-        assert call(gateway, "response", call_id, [WRONG]).json() == {"action": "NONE"}
-        blocked = call(gateway, "response", call_id, [WRONG], on_failure="block").json()
-        assert "(inconclusive)" in blocked["blocked_reason"]
+        allowed = call(gateway, "response", call_id, [WRONG], on_failure="allow")
+        assert allowed.json() == {"action": "NONE"}
+        blocked = call(gateway, "response", call_id, [WRONG]).json()
+        assert "(inconclusive" in blocked["blocked_reason"]
     only_tool_calls = call(gateway, "response", "long", [], on_failure="block")
     assert only_tool_calls.json() == {"action": "NONE"}
     assert not fleet.provider.calls

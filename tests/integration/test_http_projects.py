@@ -24,7 +24,9 @@ def site(shared_fleet):
     stack.processes[0].kill()  # This fleet needs a worker that keeps a history.
     stack.configure(database_url=f"sqlite:///{stack.folder}/history.db")
     stack.history = History(stack.env["PAS2_DATABASE_URL"])
-    stack.worker(allowed_models="mistral:other", prices='{"mistral:other": [1000, 1000]}')
+    stack.worker(
+        allowed_models="mistral:other,mistral:unpriced", prices='{"mistral:other": [1000, 1000]}'
+    )
     stack.operator = serve(stack, api_token=TOKEN)
     yield stack
     stack.history.close()
@@ -54,7 +56,6 @@ def archived(site, api, **fields):
 
 
 def let_go(site, path):
-    """A bare `DEL` would be taken for a delete by the first release's client."""
     site.client().store.free([path[-32:]])
     assert not site.redis.client.exists(f"pas2:job:{path[-32:]}")
 
@@ -345,3 +346,50 @@ def test_a_check_keeps_its_callers_trace(site, project):
     start = f"00-{context.trace_id:032x}-{context.span_id:016x}-".encode()
     assert all(trace_of(job_id).startswith(start) for job_id in job_ids)
     assert trace_of(client.submit("q").id) is None
+
+
+def test_every_way_to_start_work_passes_the_projects_gate(site, project):
+    api = project()
+    hold = holding(site.provider, "paraphrase")
+    job = submit(api)[-32:]
+    site.client().job(job).cancel()
+    hold.set()
+    assert site.run("projects", "set", api.name, "--models", "mistral:other").returncode == 0
+
+    retried = site.run("jobs", "retry", job)
+    assert (retried.returncode, "its project may use only" in retried.stderr) == (2, True)
+    own = pas2.Client(site.redis.url, settings=site.settings(), project=api.name)
+    with pytest.raises(pas2.InvalidRequest, match="its project may use only"):
+        own.submit(QUESTION)
+
+
+def test_a_project_with_a_budget_may_not_use_a_model_with_no_price(site, project):
+    refusal = project(daily_budget=5).post(
+        "/v1/checks", json={"query": QUESTION, "target_model": "mistral:unpriced"}
+    )
+    assert "PAS2_PRICES" in problem(refusal, 422)["message"]
+
+
+def test_a_cancelled_check_counts_against_the_budget_and_metrics_name_no_project(site, project):
+    api, hold = project(daily_budget=0.001), holding(site.provider, "judge")
+    job = site.client().job(submit(api, target_model="mistral:other")[-32:])
+    wait_until(lambda: site.provider.seen("judge"))
+    job.cancel()
+    hold.set()
+
+    assert problem(api.post("/v1/checks", json={"query": QUESTION}), 429)["code"] == "budget_spent"
+    wait_until(lambda: 'pas2_paused{what="projects"}' in api.get("/metrics").text)
+    assert api.name not in api.get("/metrics").text
+
+
+def test_a_name_that_is_added_again_starts_with_no_checks(site, project):
+    old = project()
+    path = archived(site, old)
+    site.history.projects.remove(old.name)
+    token = site.history.projects.add(old.name)
+    new = http_client(site.operator.port, {"authorization": f"Bearer {token}"})
+
+    problem(new.get(path), 404)
+    own = archived(site, new)
+    assert listed(new) == [own[-32:]]
+    assert site.operator.get(path).status_code == 200

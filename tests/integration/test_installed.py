@@ -59,7 +59,12 @@ def python(wheel, tmp_path_factory):
 
 def test_the_wheel_takes_no_name_that_a_host_may_use(wheel):
     tops = {name.partition("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
-    assert {top for top in tops if "dist-info" not in top} == {"pas2", "pas2_core", "pas2_workers"}
+    assert {top for top in tops if "dist-info" not in top} == {
+        "pas2",
+        "pas2_core",
+        "pas2_model",
+        "pas2_workers",
+    }
 
 
 def test_a_host_project_and_pas2_share_a_redis_and_a_folder(stack, python):

@@ -84,15 +84,14 @@ def test_a_conversation_is_checked_against_its_tools_result(fleet, api, way):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_a_tool_call_is_inconclusive_and_a_picture_is_refused(fleet, api, way):
+def test_a_tool_call_is_inconclusive_and_so_is_a_picture_with_no_evidence(fleet, api, way):
     called = checked(way, fleet, api, {"messages": MESSAGES[:3], "judge_model": "facts"})
     picture = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "x"}}]}
 
     assert (called.verdict, called.answers[0].outcome) == ("inconclusive", "tool_call")
     assert not fleet.provider.calls
-    with pytest.raises(pas2.InvalidRequest, match="only text") as refusal:
-        checked(way, fleet, api, {"messages": [picture], "response": "A cat."})
-    assert refusal.value.field.endswith("messages.0")
+    unseen = checked(way, fleet, api, {"messages": [picture], "response": "A cat."})
+    assert (unseen.error.code, fleet.provider.calls) == ("no_evidence", [])
 
 
 @pytest.mark.parametrize("way", WAYS)

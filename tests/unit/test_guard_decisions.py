@@ -4,7 +4,6 @@ import pytest
 
 import pas2
 from pas2.client.decisions import GuardPolicy
-from pas2.client.guard import as_guarded
 
 
 def result(verdict, score=None):
@@ -46,17 +45,6 @@ def test_the_caller_chooses_what_a_failure_means(on_failure):
     assert {decision.allowed for decision in decisions} == {on_failure == "allow"}
 
 
-def test_evidence_makes_grounding_alone_the_default():
-    def methods(**fields):
-        return as_guarded(pas2.CheckRequest(response="r", **fields)).methods
-
-    tool = [{"role": "user", "content": "q"}, {"role": "tool", "content": "It is 9."}]
-
-    assert methods(query="q", context="It is 9.") == methods(messages=tool) == ["grounding"]
-    assert methods(query="q") is methods(query="q", context=[" "]) is None
-    assert methods(query="q", context="It is 9.", methods="consistency") == ["consistency"]
-
-
 @pytest.mark.parametrize(
     ("arguments", "field"),
     [
@@ -64,7 +52,6 @@ def test_evidence_makes_grounding_alone_the_default():
         ({"response": " "}, "response"),
         ({"timeout": 0}, "timeout"),
         ({"timeout": float("nan")}, "timeout"),
-        ({"timeout": None}, "timeout"),
         ({"on_failure": "deny"}, "on_failure"),
         ({"threshold": 50}, "threshold"),
         ({"threshold": float("nan")}, "threshold"),

@@ -29,7 +29,7 @@ def test_every_scene_can_be_read():
 
 @pytest.mark.parametrize("reply", ["[[a||b]]", "[[a||!b", "((a [[b||!c]]))"])
 def test_a_broken_mark_is_refused(reply):
-    with pytest.raises(ValueError, match="near|needs a sign"):
+    with pytest.raises(ValueError, match=r"near|needs a sign"):
         scenes.parse(SCENE + reply)
 
 

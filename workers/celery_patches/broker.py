@@ -36,6 +36,10 @@ class Pool(thread.TaskPool):  # type: ignore[misc]
 
     threads: ClassVar[int] = 1
 
+    @classmethod
+    def is_full(cls) -> bool:
+        return len(state.reserved_requests) >= cls.threads
+
     def on_start(self) -> None:
         Pool.threads = self.limit
 

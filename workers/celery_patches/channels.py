@@ -43,6 +43,8 @@ class Channel(transport.Channel):  # type: ignore[misc]
     """
 
     do_restore = False
+    #: When this process last asked Redis for messages, which it does every second or so.
+    last_asked: ClassVar[float] = 0.0
 
     def basic_consume(self, queue: str, no_ack: bool, *args: Any, **kwargs: Any) -> Any:
         return super().basic_consume(queue, True, *args, **kwargs)
@@ -57,6 +59,7 @@ class Channel(transport.Channel):  # type: ignore[misc]
             steps, seconds, count = steps[: len(steps) // 2], 0.05, 1
         keys = [self._q_for_pri(queue, step) for step in steps for queue in self.active_queues]
         self._in_poll, self._brpop_sent_at = self.client.connection, time.monotonic()
+        Channel.last_asked = self._brpop_sent_at
         self._in_poll.send_command(
             *("BLMPOP", seconds, len(keys)),
             *(self.global_keyprefix + key for key in keys),

@@ -2,7 +2,7 @@
 
 from .admission import Admission
 from .alerts import Alerting
-from .archive import Archiving, FirstReleaseWatch
+from .archive import Archiving
 from .base import Duty
 from .budgets import Budgets
 from .leases import LeaseRenewal
@@ -16,7 +16,6 @@ DUTIES: list[type[Duty]] = [
     Admission,
     Webhooks,
     Archiving,
-    FirstReleaseWatch,
     Budgets,
     Alerting,
     Telemetry,

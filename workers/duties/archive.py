@@ -3,7 +3,6 @@
 import logging
 import secrets
 import threading
-import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -23,11 +22,6 @@ log = logging.getLogger(__name__)
 #: How long after a worker's death another takes over its turn at a duty.
 _TURN_SECONDS = 2.0
 _ARCHIVE_EVERY = 0.25
-#: Redis is asked about this many jobs this often, which is a million in about two minutes.
-_SWEEP_JOBS, _SWEEP_EVERY = 2000, 0.25
-#: The rest after all of them have been looked at.
-_SWEEP_REST = 0.75
-_MISSED_EVERY = 3.0
 #: How long a worker that is stopping goes on archiving.
 _LAST_ROUND_SECONDS = 5.0
 
@@ -70,6 +64,7 @@ class Archiving(Duty):
             self._archiver = archiver.Archiver(self._archive, history, retention)
             with suppress(Unavailable, BacklogFull):  # So that the first job to end is queued.
                 self._turns.is_mine("start")
+                self._archive.queue_missed()
 
     def run(self) -> None:
         if not self._archiver:
@@ -107,30 +102,3 @@ class Archiving(Duty):
             log.info("The history is back")
         self._problem = problem
         self._archive.report(problem)
-
-
-class FirstReleaseWatch(Duty):
-    """Finds what the first release's clients and workers do without telling the history.
-
-    It needs only Redis, and has its own thread, so it goes on while the database hangs.
-    """
-
-    def __init__(self, runtime: Runtime) -> None:
-        super().__init__(runtime)
-        self._archive, self._turns = Archive(runtime.link), Turns(runtime)
-        self._cursor = 0
-        self._missed_due = 0.0
-
-    def run(self) -> None:
-        if self.runtime.settings.database_url:
-            repeat(self._look, until=self.runtime.stopped, every=_SWEEP_EVERY)
-
-    def _look(self) -> None:
-        if not self._turns.is_mine("watch"):
-            return
-        self._cursor = self._archive.sweep(self._cursor, _SWEEP_JOBS)
-        if time.monotonic() >= self._missed_due:
-            self._missed_due = time.monotonic() + _MISSED_EVERY
-            self._archive.queue_missed()
-        if self._cursor == 0:
-            self.runtime.stopped.wait(_SWEEP_REST)

@@ -1,8 +1,9 @@
-"""Holds a project's waiting jobs once it has spent its daily budget."""
+"""Tells producers the projects' limits, and holds the jobs of one that has spent its budget."""
 
 import logging
 
 from pas2_core.jobs.archive import Archive
+from pas2_core.jobs.projects import ProjectList
 
 from ..runtime import Runtime
 from .archive import Turns, open_history
@@ -30,9 +31,13 @@ class Budgets(Duty):
             return
         fleet = self.runtime.fleet
         held = {pause.what for pause in fleet.pauses() if pause.code == _CODE}
-        for project in self._history.projects.last_known():
-            name, budget, what = project.name, project.daily_budget, f"project:{project.name}"
-            if budget is None or self._archive.spent_today(name) < budget:
+        projects = self._history.projects.last_known()
+        ProjectList(self.runtime.link).publish(
+            {project.key: project.limits for project in projects}
+        )
+        for project in projects:
+            name, budget, what = project.name, project.daily_budget, f"project:{project.key}"
+            if budget is None or self._archive.spent_today(project.key) < budget:
                 continue
             if what not in held:
                 message = (

@@ -4,20 +4,27 @@ import logging
 import secrets
 import threading
 import time
+from collections import Counter
 from contextlib import suppress
 
 from pas2_core.errors import BacklogFull, Unavailable
 from pas2_core.jobs.fleet import Worker
+from pas2_core.jobs.guards import undecided_guards
 from pas2_core.jobs.limits import found_limits
+from pas2_core.jobs.obstacles import undecided
 from pas2_core.jobs.profile import differing_settings
 from pas2_core.models import FORMAT_VERSION
 
+from ..celery_patches.broker import Pool
+from ..celery_patches.channels import Channel
 from ..runtime import Runtime
 from .base import Duty, repeat
 
 log = logging.getLogger(__name__)
 
 _PUBLISH_EVERY = 10.0
+#: Longer than Celery waits between two tries to reach Redis.
+_STALLED_SECONDS = 15.0
 #: An outage of Redis that lasts is logged this often.
 _LOG_EVERY = 60.0
 
@@ -40,6 +47,8 @@ class Heartbeat(Duty):
         self._lock = threading.Lock()
         self._published = -_PUBLISH_EVERY
         self._outage_logged: float | None = None
+        self._excused = 0.0
+        self._undecided: Counter[str] = Counter()
 
     def run(self) -> None:
         repeat(
@@ -65,9 +74,11 @@ class Heartbeat(Duty):
     def _beat(self, state: str | None) -> None:
         runtime, card = self.runtime, self._card
         card.state = state or card.state
-        if card.state == "ready" and runtime.draining.is_set():
-            card.state = "draining"
         card.busy = len(runtime.leases)
+        if card.state in ("ready", "stalled"):
+            card.state = (
+                "draining" if runtime.draining.is_set() else self._working_state(state == "ready")
+            )
         if publishing := state == "ready" or time.monotonic() - self._published >= _PUBLISH_EVERY:
             with suppress(BacklogFull):
                 runtime.fleet.publish_own(runtime.profile)
@@ -83,9 +94,26 @@ class Heartbeat(Duty):
             with suppress(BacklogFull):  # Admission reports a Redis that is full.
                 self._follow_the_fleet(publishing)
 
+    def _working_state(self, just_started: bool) -> str:
+        """A worker with free threads asks Redis for messages, unless its consumer hangs."""
+        now = time.monotonic()
+        if just_started or self._outage_logged is not None or Pool.is_full():
+            self._excused = now
+        if now - max(self._excused, Channel.last_asked) < _STALLED_SECONDS:
+            return "ready"
+        if self._card.state == "ready":
+            log.warning("This worker takes no messages, so it is given no more jobs. Restart it.")
+        return "stalled"
+
+    def _log_undecided_guards(self) -> None:
+        causes, logged = undecided_guards(self.runtime.link), self._undecided
+        self._undecided = causes
+        if causes - logged:
+            log.warning("%s", undecided(causes))
+
     def _follow_the_fleet(self, publishing: bool) -> None:
         runtime = self.runtime
-        takers = [worker for worker in runtime.fleet_state.workers if worker.state != "draining"]
+        takers = [worker for worker in runtime.fleet_state.workers if worker.takes_jobs]
         profiles = runtime.fleet.profiles(takers)
         if changed := profiles != runtime.profiles:
             runtime.profiles = profiles
@@ -96,5 +124,7 @@ class Heartbeat(Duty):
         all_known = all(worker.profile for worker in takers)
         offered = {model for profile in profiles for model in profile.offered_models}
         runtime.health.probe_pauses(offered if all_known else None)
+        if publishing:
+            self._log_undecided_guards()
         if profiles and (publishing or changed):
             runtime.fleet.publish(profiles[0].with_offers_of(profiles[1:]))

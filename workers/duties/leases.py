@@ -5,7 +5,8 @@ from .base import Duty, repeat
 
 class LeaseRenewal(Duty):
     def run(self) -> None:
-        every = min(2.0, self.runtime.settings.lease / 4)
+        # A renewal is also how a step learns that its job was cancelled.
+        every = min(0.5, self.runtime.settings.lease / 4)
         repeat(self._renew, until=self.runtime.stopped, every=every)
 
     def _renew(self) -> None:

@@ -14,7 +14,7 @@ class Reaper(Duty):
     def _reap(self) -> None:
         runtime = self.runtime
         workers, dispatcher = runtime.fleet_state.workers, runtime.dispatcher
-        groups = {worker.group for worker in workers if worker.group and worker.state != "draining"}
+        groups = {worker.group for worker in workers if worker.group and worker.takes_jobs}
         if (reaped := runtime.steps.reap(dispatcher.oldest_messages(groups))) is None:
             return
         orders, gone_groups = reaped

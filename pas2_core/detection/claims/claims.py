@@ -51,7 +51,7 @@ class ParsedAnswer:
 
 
 def read_answer(text: str, question: str = "") -> ParsedAnswer:
-    written = sentences_of(text, _past_thinking(text))
+    written = list(sentences_of(text, _past_thinking(text)))
     sentences = list(_without_small_talk(written))
     declines = how_it_declines(sentences, question)
     claims = list(_without_small_talk(list(assertions(sentences, question, bool(declines)))))

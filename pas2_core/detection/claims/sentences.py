@@ -58,23 +58,23 @@ class Sentence:
         return Sentence(self.excerpt.cut(start, end), first, last, self.kind, self.topic)
 
 
-def sentences_of(text: str, start: int = 0) -> list[Sentence]:
-    """The sentences of `text[start:]`, in order."""
+def sentences_of(text: str, start: int = 0) -> Iterator[Sentence]:
+    """The sentences of `text[start:]`, in order. A reader of a large text can stop at any one."""
     if is_json(text[start:].strip()):
-        return list(_fields(Excerpt.verbatim(text[start:], start)))
-    found: list[Sentence] = []
+        yield from _fields(Excerpt.verbatim(text[start:], start))
+        return
     blocks = list(blocks_of(text, start))
     bold_headings = sum(block.kind == "bold" for block in blocks) > 1
     heading = lead_in = ""
     for block in blocks:
         if is_json(block.excerpt.text):
-            found += _fields(block.excerpt)
+            yield from _fields(block.excerpt)
         elif block.kind == "code":
             pieces = _pieces(block.excerpt)
-            found += (Sentence(piece, *_place(piece), "code") for piece in pieces)
+            yield from (Sentence(piece, *_place(piece), "code") for piece in pieces)
         elif block is not blocks[-1] and _is_heading(block, bold_headings):
             heading, lead_in = block.excerpt.text[-_LONGEST_TOPIC:], ""
-            found.append(Sentence(block.excerpt, *_place(block.excerpt), "heading"))
+            yield Sentence(block.excerpt, *_place(block.excerpt), "heading")
         else:
             kind: SentenceKind = "prose"
             if block.kind == "item" or block.kind == "row":
@@ -82,9 +82,8 @@ def sentences_of(text: str, start: int = 0) -> list[Sentence]:
             lead_in = lead_in if kind != "prose" else ""
             prose = without_notation(block.excerpt)
             for piece in _pieces(prose.strip()) if kind == "row" else _split(prose):
-                found.append(Sentence(piece, *_with_markup(text, piece), kind, lead_in or heading))
+                yield Sentence(piece, *_with_markup(text, piece), kind, lead_in or heading)
                 lead_in = piece.text[-_LONGEST_TOPIC:] if piece.text.endswith(":") else lead_in
-    return found
 
 
 def sentence_spans(line: str) -> Iterator[Span]:

@@ -67,6 +67,14 @@ class Index:
         """It holds another answer to the question, and no evidence."""
         return bool(self.units) and self.units[0].source.role == "answer"
 
+    def is_trusted(self, unit: Unit) -> bool:
+        """Whether it can refute a claim. The user's words can only if nothing outweighs them."""
+        return is_testimony(unit) and (unit.source.role != "user" or not self._has_evidence)
+
+    @cached_property
+    def _has_evidence(self) -> bool:
+        return any(unit.source.role in ("passage", "tool") for unit in self.units)
+
     @cached_property
     def figures(self) -> FactIndex:
         return FactIndex(figure for unit in self.units for figure in unit.scan.figures)

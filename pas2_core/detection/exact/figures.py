@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from copy import copy
 from typing import NamedTuple
 
-from ..evidence.search import Index, Match, is_testimony
+from ..evidence.search import Index, Match
 from ..evidence.units import Unit
 from ..terms.amounts import Amount
 from ..terms.dates import Date
@@ -145,7 +145,7 @@ def _rival(
     def shared(unit: Unit, other: Fact) -> frozenset[Hashable]:
         return (about | match.topic) & (_around(unit.scan, other) | _subject(unit, index))
 
-    rivals = list(_rivals(match, figure, near))
+    rivals = list(_rivals(match, figure, [place for place in near if index.is_trusted(place[0])]))
     if not rivals or not about:
         return None
     best = max(rivals, key=lambda place: len(shared(*place)))
@@ -154,7 +154,8 @@ def _rival(
         return best if len(words) >= _SAME_THING * len(about) else None
     # What the user said never outweighs a passage or a tool's result.
     outdone = (
-        shared(*place) < words or (place[0].source.role == "user" and not figure.bound)
+        shared(*place) < words
+        or not (index.is_trusted(place[0]) or place[0].is_call or figure.bound)
         for place in stated
     )
     return (
@@ -165,9 +166,8 @@ def _rival(
 def _rivals(match: Match, figure: Fact, near: Sequence[Place]) -> Iterator[Place]:
     claimed = {own.meaning(): own for own in match.scan.figures[:_MOST_FIGURES]}
     for unit, other in near:
-        trusted = is_testimony(unit) and unit.source.role != "user"
         # A range, or "155 m (509 ft)", has the other figure as well.
-        if not trusted or other.meaning() in claimed or not _measure_the_same(figure, other):
+        if other.meaning() in claimed or not _measure_the_same(figure, other):
             continue
         # The Nobel Prize in 1954, and the Pulitzer Prize in 1953.
         elsewhere = _names_more(match.scan, unit.scan) and _names_more(unit.scan, match.scan)

@@ -11,6 +11,9 @@ from ..exact import Checked, check_claims
 from ..terms.languages import language_of
 from ..terms.scan import scan
 
+#: A long question holds a pasted text, and asks within so many characters of its start or its end.
+_ASKING = 500
+
 
 class Reading:
     """Each index is made once, when it is first needed."""
@@ -20,7 +23,10 @@ class Reading:
         more = [other.text for other in case.others[:1]] + [s.text for s in case.sources[:1]]
         said = f"{case.original.text[:1000]} {case.original.query[-1000:]}"
         self.language = language_of(said, *more)
-        self.question = scan(case.original.query, self.language)
+        query = case.original.query
+        if len(query) > 2 * _ASKING:
+            query = f"{query[:_ASKING]} {query[-_ASKING:]}"
+        self.question = scan(query, self.language)
 
     @cached_property
     def evidence(self) -> Index:

@@ -46,7 +46,7 @@ class Fact:
 
     def meaning(self) -> Hashable:
         """The same for two facts that differ only in their place."""
-        return self.kind, _values_of(type(self))(self)
+        return self.kind, _values_of(type(self))(self)  # type: ignore[arg-type]
 
 
 @cache

@@ -24,7 +24,7 @@ _COMMANDS = """
     del exists expire get hdel hget hgetall hincrby hincrbyfloat hkeys hmget hset hvals
     incrby info lindex llen lpush lrange mget pexpire ping publish rpop sadd scard set setex
     smembers srem subscribe time unsubscribe xack xautoclaim xrange zadd zcard zcount zrange zrem
-    xdel xlen zmscore zremrangebyscore zscan
+    xdel xlen zmscore
 """.split()  # noqa: SIM905
 #: Commands whose arguments must have a certain form to be checked. KEY is one of our keys.
 _WITH_ARGUMENTS = {

@@ -4,7 +4,6 @@
 -- archive:kept             when a worker that keeps the history was last seen
 -- archive:ended            a stream of the ended jobs that are still to be archived
 -- archive:erasures         `ID:PROJECT` of the deletes that are still to be applied, by their time
--- archive:watched          ended jobs, by when their record expires: see archive_vanished.lua
 -- archive:freed:ID         the record of a job that was freed before it was archived
 -- archive:spent:DAY        each project's dollars in a UTC day, counted from 1970
 -- archive:problem          why the database cannot be used
@@ -46,9 +45,24 @@ local function summary_of(job, result)
   return cjson.encode(summary)
 end
 
-local function count_spending(project, ended, result)
-  local cost = result.usage and result.usage.cost
-  if type(cost) ~= 'number' or cost <= 0 then return end
+local function cost_of(paid)
+  local cost = type(paid.usage) == 'table' and paid.usage.cost
+  return type(cost) == 'number' and cost or 0
+end
+
+-- A cancelled job has no result, only what its steps have saved.
+local function cost_so_far(job_key)
+  local cost = 0
+  for field, value in pairs(read_all(job_key)) do
+    if field == 'plan' or string.match(field, '^answer:') or string.match(field, '^unused:') then
+      cost = cost + cost_of(decoded(value))
+    end
+  end
+  return cost
+end
+
+local function count_spending(project, ended, cost)
+  if cost <= 0 then return end
   local spent = key_of('archive', 'spent', math.floor(ended / DAY))
   redis.call('HINCRBYFLOAT', spent, project, cost)
   redis.call('PEXPIRE', spent, 2 * DAY)
@@ -62,14 +76,12 @@ local function archive_ended(id, retention)
   local job = read(job_key, 'project', 'archive', 'feed', 'batch', 'status', 'ended', 'models',
     'request', 'result')
   local project, result, entry = job.project or 'default', decoded(job.result), ''
-  count_spending(project, job.ended, result)
+  count_spending(project, job.ended, job.result and cost_of(result) or cost_so_far(job_key))
   if is_for_history(job) then
     entry = redis.call('XADD', key.archive_ended, '*', 'job', id, 'project', project,
       'batch', job.batch or '', 'status', job.status, 'ended', job.ended,
       'bytes', #(job.request or '') + #(job.result or ''), 'summary', summary_of(job, result))
-    redis.call('ZADD', key.archive_watched, now + retention, id)
     redis.call('PEXPIRE', key.archive_ended, ARCHIVE_KEYS_LAST)
-    redis.call('PEXPIRE', key.archive_watched, ARCHIVE_KEYS_LAST)
   end
   -- A retried job ends twice, so the mark says which ending was queued.
   redis.call('HSET', job_key, 'archive_entry', job.ended .. ' ' .. entry)
@@ -80,7 +92,6 @@ local function archive_erased(id, project)
   if redis.call('EXISTS', key.archive_kept) == 0 then return end
   local job = read(key_of('job', id), 'status', 'archive', 'feed')
   if job.status and not is_for_history(job) then return end
-  if job.status or project == '' then redis.call('ZREM', key.archive_watched, id) end
   redis.call('ZADD', key.archive_erasures, now, id .. ':' .. project)
   redis.call('PEXPIRE', key.archive_erasures, ARCHIVE_KEYS_LAST)
   local freed = key_of('archive', 'freed', id)
@@ -91,7 +102,6 @@ end
 -- Called before a job's record is dropped to free memory, which is not a delete. A record that the
 -- history has yet to read is set aside, and keeps its expiry.
 local function archive_freed(id)
-  redis.call('ZREM', key.archive_watched, id)
   local job_key = key_of('job', id)
   local entry = string.match(redis.call('HGET', job_key, 'archive_entry') or '', ' (.+)')
   if entry and #redis.call('XRANGE', key.archive_ended, entry, entry) > 0 then

@@ -22,7 +22,7 @@ local function owed(usual_guess)
   for _, queue in ipairs(redis.call('SMEMBERS', key.queues)) do
     local waiting = redis.call('ZCARD', key_of('queue', queue))
     local recent = recent_size(queue)
-    local each = recent and stored(recent) or expected_bytes[queue] or stored(usual_guess)
+    local each = stored(recent or usual_guess)
     unfinished, suggested, largest = unfinished + waiting, suggested + waiting * each, math.max(largest, each)
   end
   local running = redis.call('HLEN', key.admitted)

@@ -9,7 +9,7 @@
 -- Returns 1 if the worker has the turn.
 even_when_full()
 redis.call('SET', key.archive_kept, now, 'PX', ARCHIVE_KEYS_LAST)
-for _, name in ipairs({key.archive_ended, key.archive_erasures, key.archive_watched}) do
+for _, name in ipairs({key.archive_ended, key.archive_erasures}) do
   redis.call('PEXPIRE', name, ARCHIVE_KEYS_LAST)
 end
 local turn = key_of('archive', 'turn', args.duty)

@@ -1,6 +1,5 @@
 -- include: archive
--- Queue the recent jobs that ended unknown to the history: before a worker kept it, or at the
--- hands of a client or a worker of the first release.
+-- Queue the recent jobs that ended before any worker kept a history.
 even_when_full()
 for _, recent in ipairs({key.ended, key.failed}) do
   for _, id in ipairs(redis.call('LRANGE', recent, 0, -1)) do

@@ -26,6 +26,10 @@ local function stop(id)
   return job.status or ''
 end
 
+if args.erase == '1' then
+  redis.call('INCRBY', key.erased, 1)
+  redis.call('PEXPIRE', key.erased, args.retention)
+end
 local statuses = {}
 for i, id in ipairs(rest) do statuses[i] = stop(id) end
 return statuses

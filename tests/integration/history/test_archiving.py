@@ -69,7 +69,7 @@ def test_every_ending_is_archived_and_a_retry_replaces_its_first(stack, history,
     )
     assert history.get(failed.id).model == history.get(flagged.id).model
 
-    client.store.retry(failed.id)
+    client.intake.retry(failed.id)
     assert failed.result(60).verdict == "consistent"
     caught_up(client)
     [total] = history.stats(Filter())
@@ -126,21 +126,19 @@ def test_checks_and_deletes_go_on_while_the_database_is_away(stack, postgresql):
     )
     client = stack.client()
     with closing(History(url)) as history:
-        kept, deleted, deleted_unmarked, deleted_late = quick_checks(client, 4)
+        kept, deleted, deleted_late = quick_checks(client, 3)
         caught_up(client)
         with stopped(postgresql):
             deleted.delete()
-            stack.redis.client.delete(f"pas2:job:{deleted_unmarked.id}")
-            expires, never_archived, never_marked = quick_checks(client, 3, tags={"f": "x"})
+            expires, never_archived = quick_checks(client, 2, tags={"f": "x"})
             result = expires.result()
             never_archived.delete()
-            stack.redis.client.delete(f"pas2:job:{never_marked.id}")
             worker.wait_for("archived when it is back")
             wait_until(lambda: not stack.redis.client.keys("pas2:job:*"))
             deleted_late.delete()
             assert "thing" not in stack.redis.dump()
             lag = json.loads(stack.run("status", "--json").stdout)["history"]
-            assert (lag["waiting"], lag["erasures"]) == (3, 5) and lag["seconds"] > 2
+            assert (lag["waiting"], lag["erasures"]) == (2, 3) and lag["seconds"] > 2
             assert "cannot be used" in stack.run("status").stdout
         caught_up(client)
 
@@ -180,31 +178,6 @@ def test_text_goes_with_the_retention_and_the_verdict_stays(stack, sqlite, tmp_p
     wait_until(lambda: subprocess.run(["grep", "-qr", "Zanzibar", tmp_path]).returncode == 1)
     assert sqlite.get(job.id).result.verdict == "consistent"
     assert sqlite.get(labelled.id).result.original_response == "In 1932."
-
-
-def test_an_unmarked_delete_is_hidden_at_once_but_lost_records_are_no_deletes(stack, sqlite):
-    worker, client = stack.worker(allowed_models="facts"), stack.client()
-    deleted, other = quick_checks(client, 2)
-    worker.signal(signal.SIGTERM)
-    worker.wait()
-    assert len(archived(sqlite)) == 2  # A worker that stops archives what is left.
-
-    stack.redis.client.delete(f"pas2:job:{deleted.id}")
-    archive = Archive(client.link)
-    with closing(History(stack.env["PAS2_DATABASE_URL"], archive)) as served:
-        assert archived(served) == [other.id]
-        assert served.get(deleted.id) is None
-        Archiver(archive, sqlite, text_retention=3600).step()
-        assert archived(sqlite) == [other.id]
-
-        stack.redis.client.config_set("maxmemory-policy", "allkeys-lru")
-        watched = stack.redis.client.dump("pas2:archive:watched")
-        stack.redis.client.config_set("maxmemory", 1)
-        wait_until(lambda: stack.redis.client.dbsize() == 0)
-        stack.redis.client.config_set("maxmemory", 0)
-        assert archived(served) == [other.id]
-        stack.redis.client.restore("pas2:archive:watched", 0, watched)  # Had it been spared.
-        assert archived(served) == [other.id]
 
 
 def test_with_no_history_nothing_is_queued_and_a_later_one_starts_from_recent_jobs(stack, sqlite):

@@ -12,6 +12,7 @@ import pytest
 from pas2 import Client
 from pas2_core.history import Filter, History
 from pas2_core.jobs.archive import Archive
+from pas2_core.jobs.submitting import BudgetSpent
 from tests.support.checks import questions
 from tests.support.serving import http_client, submit
 from tests.support.stack import wait_until
@@ -73,14 +74,17 @@ def test_a_spent_budget_holds_the_projects_waiting_jobs(stack, tmp_path):
     stack.configure(database_url=f"sqlite:///{tmp_path}/history.sqlite")
     stack.run("projects", "add", "default", "--daily-budget", "0.000001")
     worker, client = stack.worker(), stack.client()
-    paid = client.submit("Why?")
+    stack.run("pause")
+    paid, held = client.submit("Why?"), client.submit("And then?", lane="bulk")
     cost = paid.result(60).usage.cost
     paid.delete()
     worker.wait_for("has spent its daily budget")
     [project] = json.loads(stack.run("projects", "list", "--json").stdout)
     assert project["spent_today"] == pytest.approx(cost)
 
-    held = client.submit("And then?")
+    stack.run("resume")
+    with pytest.raises(BudgetSpent):
+        client.submit("And now?")
     assert "daily budget" in stack.run("status").stdout
     assert held.status() == "queued"
     stack.run("projects", "set", "default", "--daily-budget", "none")

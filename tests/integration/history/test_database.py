@@ -5,9 +5,11 @@ import signal
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psutil
+import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -114,8 +116,7 @@ def test_a_token_is_kept_as_a_hash_and_ends_at_once(history):
     assert (projects.by_token(first), projects.by_token(second).name) == (None, "shop")
 
     changed = projects.change("shop", max_backlog=None, models=["app:shop"])
-    assert changed.max_backlog is None
-    assert changed.allows("app:shop") and not changed.allows("app:payroll")
+    assert changed.limits == (None, None, ["app:shop"])
     for wrong in (
         lambda: projects.add("shop"),
         lambda: projects.add("a|b"),
@@ -152,3 +153,15 @@ def test_tokens_work_while_the_database_hangs_or_is_down(postgresql):
             postgresql.start()
         history.projects.remove("shop")
         wait_until(lambda: history.projects.by_token(token) is None)
+
+
+def test_concurrent_writes_succeed_whatever_isolation_the_server_defaults_to(postgresql):
+    url = postgresql.new_database()
+    with psycopg.connect(url, autocommit=True) as connection:
+        name = connection.info.dbname
+        connection.execute(
+            f"ALTER DATABASE {name} SET default_transaction_isolation = 'repeatable read'"
+        )
+    with closing(History(url)) as history, ThreadPoolExecutor(6) as writers:
+        assert sum(writers.map(lambda _: history.add([ended()]), range(60))) == 60
+    postgresql.drop_database(url)

@@ -24,7 +24,7 @@ def test_a_verdict_from_before_a_retry_does_not_end_the_new_run(client, link):
     earlier = worker.steps.claim(job.id, JUDGE)
     job.cancel()
     time.sleep(0.002)
-    JobStore(link, client.fleet).retry(job.id)
+    client.intake.retry(job.id)
     worker.admit()
 
     timed_out = earlier.state.unjudged(Notice(code="timeout", message="It timed out."))
@@ -40,7 +40,7 @@ def test_a_slow_webhook_from_before_a_retry_does_not_drop_the_next(client, link)
     worker.steps.fail(job.id)
     [slow] = outbox.claim(1, lease=45)
     time.sleep(0.002)
-    JobStore(link, client.fleet).retry(job.id)
+    client.intake.retry(job.id)
     worker.admit()
     worker.judge(job)
 
@@ -118,7 +118,7 @@ def test_a_retried_job_waits_where_no_worker_of_the_first_release_looks(client, 
     worker, job = Worker(link), client.submit("Why?")
     worker.admit()
     job.cancel()
-    JobStore(link, client.fleet).retry(job.id)
+    client.intake.retry(job.id)
 
     assert [name[:2] for name in redis.smembers("pas2:queues")] == [b"2|"]
 
@@ -127,6 +127,6 @@ def test_a_batch_with_a_retried_job_keeps_its_idempotency_key(client, link, redi
     client.submit_many(["Why?"], idempotency_key="k")
     [order] = Worker(link).admit()
     JobStore(link, client.fleet).cancel(order.job_id)
-    JobStore(link, client.fleet).retry(order.job_id)
+    client.intake.retry(order.job_id)
 
     assert [redis.ttl(key) for key in redis.keys("pas2:key:*")] == [-1]

@@ -25,7 +25,7 @@ class Consistency:
 
     def __init__(self, reading: Reading) -> None:
         self._reading, self.case = reading, reading.case
-        self.question = read_question(reading.case.original.query, reading.language)
+        self.question = read_question(reading.question.text, reading.language)
         self._facts: dict[int, AnswerFacts] = {}
 
     def facts_of(self, answer: CaseAnswer) -> AnswerFacts:

@@ -23,7 +23,7 @@ _EITHER_WAY = re.compile(r"\A\W*\Z|[,;]|\b(?:and|or|with|is|was|are|vs|versus)\b
 def contradiction(match: Match, index: Index) -> Fault | None:
     """All the units that are most like the claim must be at odds with it."""
     claim = match.scan
-    units = [u for u in match.ranked[:_NEAREST] if u.source.role != "user" and not u.is_call]
+    units = list(filter(index.is_trusted, match.ranked[:_NEAREST]))
     equals = [u for u in units if claim.keys & u.scan.keys >= claim.keys & units[0].scan.keys]
     if index.is_answer and match.claim.kind in ("row", "field"):
         equals = [
