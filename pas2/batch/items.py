@@ -19,6 +19,7 @@ from .column_notes import column_notes
 from .earlier_output import is_result, read_result
 from .first_release import read_as_first_release
 from .reading import Dialect, Row, UnreadableFile, read_rows
+from .reading.grouped import grouped_rows
 
 
 class NoRows(UnreadableFile):
@@ -95,9 +96,13 @@ class Source:
             return read_rows(self.path, [question], self.dialect, note)
         others = () if self.first_release else OTHER_NAMES["query"]
         wanted = [*QUESTION_COLUMNS, "original_query"]
-        return read_rows(self.path, wanted, self.dialect, note, others)
+        rows = read_rows(self.path, wanted, self.dialect, note, others)
+        return rows if self.first_release else grouped_rows(rows)
 
     def _read(self, row: Row, reader: ColumnReader, named: Mapping[str, str]) -> RowReading:
+        if row.fields:
+            rest = dict(row.values)
+            return RowReading(rest.pop("id"), row.fields, rest)
         if row.problem and not row.values:
             return RowReading(fields={"query": ""})
         if is_result(row.values) and not named.get("query"):

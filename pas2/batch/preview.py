@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
 
 from pydantic import BaseModel
 
@@ -37,7 +38,7 @@ def preview(
     items: Iterable[Item],
     run_settings: RunSettings,
     threads: int,
-    sample: int | None,
+    sample: int | Fraction | None,
     complain: Callable[[int, str], None],
 ) -> Preview:
     """`complain` hears the line and the fault of each invalid row."""
@@ -54,9 +55,13 @@ def preview(
                 complain(item.line, str(error))
 
     estimate = Estimate()
-    chosen = (
-        heapq.nsmallest(sample, requests(), lambda r: sample_rank(r[0])) if sample else requests()
-    )
+    chosen: Iterable[tuple[int, CheckRequest]] = requests()
+    if isinstance(sample, Fraction):  # The ranks are even, so this is close, and keeps no rows.
+        chosen = (
+            r for r in chosen if int.from_bytes(sample_rank(r[0])) < sample * 2**64 or not to_check
+        )
+    elif sample:
+        chosen = heapq.nsmallest(sample, chosen, lambda r: sample_rank(r[0]))
     for _, request in chosen:
         to_check += 1
         estimate.add(request, run_settings.models)

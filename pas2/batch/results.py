@@ -13,7 +13,7 @@ ROW_VERSION = 1
 INVALID_ROW = "invalid_row"
 #: What a result keeps of its request, beside the question and the answers.
 REQUEST_FIELDS = (
-    *("context", "system_prompt", "history", "tool_turns", "tools"),
+    *("context", "system_prompt", "history", "tool_turns", "tools", "partial_history"),
     *("response_model", "response_outcome", "response_id"),
 )
 

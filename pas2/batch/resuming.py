@@ -2,10 +2,14 @@
 
 import hashlib
 import heapq
+import math
 from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
 from typing import Any, get_args
 
-from pas2_core.models import Method
+from pas2_core.errors import InvalidRequest
+from pas2_core.models import Method, parse_request
 
 from .errors import BatchError
 from .items import Item
@@ -51,7 +55,13 @@ def load_input(journal: Journal, items: Iterable[Item], name: str, retry_failed:
     journal.set_value("input_columns", list(kept | columns))
 
 
-def choose_rows(journal: Journal, sample: int | None) -> None:
+def sample_size(sample: int | Fraction | None, rows: int) -> int | None:
+    """`sample` is a count, or a share of the rows."""
+    return math.ceil(sample * rows) if isinstance(sample, Fraction) else sample
+
+
+def choose_rows(journal: Journal, wanted: int | Fraction | None) -> None:
+    sample = sample_size(wanted, sum(1 for _ in journal.checkable()))
     drawn = heapq.nsmallest(sample + 1, journal.checkable(), key=sample_rank) if sample else []
     if sample is None or len(drawn) <= sample:
         journal.choose(range(1, journal.size + 1))
@@ -103,7 +113,14 @@ def _setup(journal: Journal) -> dict[str, Any]:
 
 
 def _same(before: Item, now: Item) -> bool:
-    return (before.id, before.fields, before.input) == (now.id, now.fields, now.input)
+    """An earlier release may have kept the same request in another form."""
+    if (before.id, before.input) != (now.id, now.input):
+        return False
+    with suppress(InvalidRequest):
+        return before.fields == now.fields or parse_request(before.fields) == parse_request(
+            now.fields
+        )
+    return False
 
 
 def _changed(journal: Journal, what: str) -> BatchError:

@@ -1,9 +1,11 @@
 """`pas2 batch`."""
 
 import math
+import re
 import shlex
 import sys
 from collections.abc import Iterable
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -66,13 +68,21 @@ def _number(ctx: click.Context, _: click.Parameter, number: float | None) -> flo
     return number
 
 
+def _sample(text: str) -> int | Fraction:
+    if text.isdecimal() and int(text):
+        return int(text)
+    if re.fullmatch(r"[0-9]*\.?[0-9]+ ?%", text) and 0 < (share := Fraction(text[:-1]) / 100) <= 1:
+        return share
+    raise ValueError("give a number of rows, or a share of up to 100%")
+
+
 @click.command()
 @click.argument("file", metavar="IN", type=click.Path(path_type=Path, allow_dash=True))
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="A .jsonl or .csv file.")
 @local_option
 @json_option
 @click.option("--dry-run", is_flag=True, help="Validate IN, and estimate calls, cost and time.")
-@click.option("--sample", type=click.IntRange(1), metavar="N", help="Check N rows, as a pilot.")
+@click.option("--sample", type=_sample, metavar="N", help="Check N rows, or a share such as 5%.")
 @click.option(
     "--max-cost",
     type=click.FloatRange(0),

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, get_args
 
@@ -43,7 +44,7 @@ class BatchRun:
     #: The flags that the user typed, in their long forms.
     given: set[str]
     local: bool
-    sample: int | None
+    sample: int | Fraction | None
     retry_failed: bool
     paraphrases_from: Path | None
     max_cost: float | None

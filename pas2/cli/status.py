@@ -7,7 +7,7 @@ from collections import Counter
 import click
 
 from pas2.client import Client
-from pas2_core.jobs.obstacles import undecided
+from pas2_core.jobs.obstacles import NO_CONTENT, undecided
 from pas2_core.jobs.overview import ModelState, Overview, ProviderState
 from pas2_core.models.progress import LANES
 
@@ -49,8 +49,8 @@ def _show(overview: Overview) -> None:
 
     lanes = table("Lane", "Waiting", "Running", "Oldest wait", "Checks/min")
     for name, lane in overview.lanes.items():
-        counts = f"{lane.waiting:,}", f"{lane.running:,}"
-        lanes.add_row(name, *counts, duration(lane.oldest_wait), f"{lane.checks_per_minute:,.0f}")
+        jobs = f"{lane.waiting:,}", f"{lane.running:,}"
+        lanes.add_row(name, *jobs, duration(lane.oldest_wait), f"{lane.checks_per_minute:,.0f}")
     out.print("", lanes)
 
     providers = table("Provider", "Requests/min", "Tokens/min", "Errors/min")
@@ -75,6 +75,12 @@ def _show(overview: Overview) -> None:
         out.print(
             plain(undecided(Counter(overview.undecided_guards))), style="yellow", soft_wrap=True
         )
+
+    if overview.traces:
+        counts = ", ".join(f"{name} {count:,}" for name, count in sorted(overview.traces.items()))
+        out.print(f"Traces in this hour and the last: {counts}.", soft_wrap=True)
+    if "no_content" in overview.traces:
+        out.print(NO_CONTENT, style="yellow", soft_wrap=True)
 
     if lag := overview.history:
         style = "yellow" if lag.problem else None

@@ -11,21 +11,21 @@ from pas2_core.models import CheckRequest, Method, parse_request
 
 #: A question, or all the fields of a request.
 Question = str | Mapping[str, Any] | CheckRequest
-#: A chat message or a completion, as a dict or as an SDK's object.
-ChatObject = Mapping[str, Any] | BaseModel
+#: A message, a reply, or a list of messages or of stream events: dicts or an SDK's objects.
+ChatObject = Mapping[str, Any] | BaseModel | Sequence[Any]
 
 
 class CommonFields(TypedDict, total=False):
     """What a request may bring beside its question and answer. `CheckRequest` describes each."""
 
-    messages: Sequence[ChatObject] | None
-    tools: Sequence[Mapping[str, Any]] | None
+    messages: Sequence[Any] | ChatObject | str | None
+    tools: Sequence[Any] | None
     methods: Method | Sequence[Method] | None
     max_paraphrases: int | None
     response_model: str | None
     paraphrased_queries: Sequence[str] | None
     paraphrased_responses: Sequence[str | None] | None
-    system_prompt: str | None
+    system_prompt: str | ChatObject | None
     #: Texts, `{"id", "text"}` objects or LangChain documents.
     context: str | Sequence[Any] | None
     history: Sequence[ChatObject] | None

@@ -13,13 +13,15 @@ from .callers import Callers
 from .failures import failure
 from .service import Service
 
-#: A batch's body may be this many times the size of a check's.
+#: A batch, an export of spans or a gateway's call may be this many times the size of a check's.
 BATCH_FACTOR = 32
 LITELLM_PATH = "/beta/litellm_basic_guardrail_api"
+TRACES_PATH = "/v1/traces"
+_LARGE_PATHS = ("/v1/batches", TRACES_PATH, LITELLM_PATH)
 #: These routes decide within a deadline even when Redis hangs, so here they wait for it briefly.
 _GUARD_PATHS = ("/v1/guard", LITELLM_PATH)
 _GUARD_PATIENCE = 0.05
-_SUBMIT_PATHS = ("/v1/checks", "/v1/batches", *_GUARD_PATHS)
+_SUBMIT_PATHS = ("/v1/checks", "/v1/batches", TRACES_PATH, *_GUARD_PATHS)
 #: The most bytes in the body of any other request, such as a label.
 _OTHER_BODIES = 100_000
 
@@ -55,7 +57,7 @@ class Access:
         except Unavailable as error:
             return await failure(503, str(error))(scope, receive, send)
         scope["state"]["caller"] = caller
-        limit *= BATCH_FACTOR if path == "/v1/batches" else 1
+        limit *= BATCH_FACTOR if path in _LARGE_PATHS else 1
         receive = _limited(receive, int(headers.get("content-length", 0)), limit, submits)
         return await self._app(scope, receive, send)
 

@@ -10,8 +10,8 @@ from fastapi_offline import FastAPIOffline
 
 from pas2 import __version__
 
-from . import batches, checks, failures, guard, history, litellm, metrics
-from .access import LITELLM_PATH, Access
+from . import batches, checks, failures, guard, history, litellm, metrics, traces
+from .access import LITELLM_PATH, TRACES_PATH, Access
 from .failures import documented
 from .service import Service, TheService
 from .shapes import Health
@@ -58,8 +58,8 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     refusals = [401] if needs_token else [401, 403]
-    for router in (checks.router, batches.router, guard.router, litellm.router, history.router):
-        app.include_router(router, responses=documented(*refusals, 422, 503))
+    for module in (checks, batches, guard, litellm, traces, history):
+        app.include_router(module.router, responses=documented(*refusals, 422, 503))
     app.include_router(_open_routes)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(Access, service=service)
@@ -84,7 +84,7 @@ def _complete(document: dict[str, Any], needs_token: bool) -> None:
                 operation["security"] = [{"gateway_token": []}, {"token": []}]
             for status, response in operation["responses"].items():
                 if int(status) >= 400:
-                    response["content"] = failure
+                    response["content"] = {"*/*": {}} if path == TRACES_PATH else failure
     data = {
         "type": "string",
         "contentMediaType": "application/json",

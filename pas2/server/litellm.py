@@ -8,14 +8,17 @@ import asyncio
 import json
 import logging
 import time
-from typing import Any, Literal
+from collections.abc import Callable
+from contextlib import suppress
+from hashlib import sha256
+from typing import Any, Literal, TypeVar
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pas2.client.decisions import GuardDecision, GuardPolicy
 from pas2_core.errors import InvalidRequest, PAS2Error, first_problem
-from pas2_core.jobs.guards import GatewayCalls
+from pas2_core.jobs.guards import GatewayCall, GatewayCalls
 from pas2_core.models import Notice, parse_request
 
 from .access import LITELLM_PATH
@@ -25,6 +28,8 @@ from .view import CallersView, View
 
 log = logging.getLogger(__name__)
 router = APIRouter(tags=["guard"])
+
+T = TypeVar("T")
 
 _OPTIONS = "additional_provider_specific_params"
 #: The request fields that the gateway's call fills, which its configuration therefore cannot.
@@ -49,6 +54,8 @@ class GuardrailCall(BaseModel):
     texts: list[str] | None = Field(None, fail_fast=True)
     structured_messages: list[dict[str, Any]] | None = None
     tools: list[dict[str, Any]] | None = None
+    tool_calls: list[dict[str, Any]] | None = None
+    request_data: dict[str, Any] | None = None
     model: str | None = None
     additional_provider_specific_params: dict[str, Any] | None = Field(
         None, description="`timeout`, `on_failure`, `threshold` and request fields for the guard"
@@ -75,13 +82,8 @@ async def litellm_guardrail(
     if call.input_type == "request":
         await _remember(view, http, call, policy)
         return GuardrailReply(action="NONE")
-    # With no text the model only called tools, so there is nothing yet to show or to check.
-    answer = "\n\n".join(dict.fromkeys(text for text in call.texts or () if text.strip()))
-    if not answer:
-        return GuardrailReply(action="NONE")
-    fields = {"response_model": call.model or None, **fields, "response": answer}
     decision = await _decision(view, http, call, policy, fields)
-    if decision.allowed:
+    if decision is None or decision.allowed:
         return GuardrailReply(action="NONE")
     # The gateway shows this to its user, so it must not quote the answer that it withholds.
     why = _FLAGGED if decision.reason == "flagged" else _UNCHECKED
@@ -109,21 +111,17 @@ def _bad_option(name: str, problem: str) -> InvalidRequest:
 
 async def _remember(view: View, http: Request, call: GuardrailCall, policy: GuardPolicy) -> None:
     """If this fails, the call for the answer finds no question, and `on_failure` settles it."""
-    if not (call_id := call.litellm_call_id):
-        return
-    calls, token = GatewayCalls(view.service.client.link), view.caller.token
     conversation = json.dumps(call.conversation(), ensure_ascii=False).encode(errors="replace")
 
-    def store() -> None:
-        lasts = min(
-            view.service.settings.gateway_call_retention,
-            view.service.client.fleet.limits().retention,
-        )
-        calls.remember(token, call_id, conversation, lasts)
+    def store(calls: GatewayCalls) -> None:
+        limits = view.service.client.fleet.limits()
+        lasts = min(view.service.settings.gateway_call_retention, limits.retention)
+        # Texts that are too long to check are mostly for embeddings, which no answer follows.
+        fits = call.structured_messages or len(conversation) <= limits.max_request_bytes
+        calls.remember(conversation if fits else b"", lasts)
 
     try:
-        async with asyncio.timeout(_seconds_left(http, policy)):
-            await asyncio.wrap_future(view.service.client.offloader.start("guard", store))
+        await _in_redis(view, http, call, policy, store)
     except (TimeoutError, PAS2Error) as error:
         log.warning("A gateway's question was not kept: %s", str(error) or "Redis did not answer.")
 
@@ -134,17 +132,39 @@ async def _decision(
     call: GuardrailCall,
     policy: GuardPolicy,
     fields: dict[str, Any],
-) -> GuardDecision:
+) -> GuardDecision | None:
+    """None if the call shows its user no answer."""
     counted = view.service.client.guards.counted
+    texts = [*dict.fromkeys(text for text in call.texts or () if text.strip())]
+
+    async def note_allowed() -> None:
+        note = _note_of(texts[0]) if texts else b"-"
+        with suppress(TimeoutError, PAS2Error):
+            await _in_redis(view, http, call, policy, lambda calls: calls.allowed(note))
+
+    if not texts:
+        if call.tool_calls:
+            await note_allowed()
+        return None
     try:
-        if (conversation := await _recall(view, http, call, policy)) is None:
+        known = await _in_redis(view, http, call, policy, GatewayCalls.recall)
+        if not (known and known.request):
             log.warning(
                 "A gateway's answer came without its question, so it was not checked. The "
                 "guardrail needs `mode: [pre_call, post_call]`, and the same token for both."
             )
             unknown = Notice(code="no_question", message="Its question is not known.")
             return counted(policy.failed("inconclusive", unknown))
-        return await decide(view, http, parse_request({**conversation, **fields}), policy)
+        if _is_reasoning(call, texts, known):
+            return None
+        reply = {"role": "assistant", "content": "\n\n".join(texts), "tool_calls": call.tool_calls}
+        asked = json.loads(known.request) | {"response_model": call.model or None}
+        decision = await decide(
+            view, http, parse_request(asked | fields | {"response": reply}), policy
+        )
+        if decision.allowed:
+            await note_allowed()
+        return decision
     except InvalidRequest as error:
         if error.field in (call.additional_provider_specific_params or ()):
             raise InvalidRequest(f"{_OPTIONS}.{error}", f"{_OPTIONS}.{error.field}") from None
@@ -157,22 +177,29 @@ async def _decision(
         return counted(policy.from_error(error))
 
 
-async def _recall(
-    view: View, http: Request, call: GuardrailCall, policy: GuardPolicy
-) -> dict[str, Any] | None:
-    """It stays a moment longer, since a streamed answer is reported several times as it grows."""
-    stored = None
-    if call_id := call.litellm_call_id:
-        calls, token = GatewayCalls(view.service.client.link), view.caller.token
-        async with asyncio.timeout(_seconds_left(http, policy)):
-            recalling = view.service.client.offloader.start(
-                "guard", lambda: calls.recall(token, call_id)
-            )
-            stored = await asyncio.wrap_future(recalling)
-    conversation: dict[str, Any] | None = json.loads(stored) if stored else None
-    return conversation
+def _is_reasoning(call: GuardrailCall, texts: list[str], known: GatewayCall) -> bool:
+    """A summary comes after the answer, with only texts and a model. A stream extends its text."""
+    if not (known.answer and call.model) or call.tool_calls:
+        return False
+    length = int(known.answer.partition(b" ")[0].strip(b"-") or 0)
+    return all(_note_of(text[:length]) != known.answer for text in texts)
 
 
-def _seconds_left(http: Request, policy: GuardPolicy) -> float:
-    arrived: float = http.state.arrived
-    return arrived + policy.patience - time.monotonic()
+def _note_of(text: str) -> bytes:
+    return b"%d %b" % (len(text), sha256(text.encode(errors="replace")).digest())
+
+
+async def _in_redis(
+    view: View,
+    http: Request,
+    call: GuardrailCall,
+    policy: GuardPolicy,
+    action: Callable[[GatewayCalls], T],
+) -> T | None:
+    """Within the guard's deadline. None for a call with no id."""
+    if not call.litellm_call_id:
+        return None
+    client, caller = view.service.client, (call.request_data or {}).get("user_api_key_hash")
+    calls = GatewayCalls(client.link, view.caller.token, str(caller), call.litellm_call_id)
+    async with asyncio.timeout(http.state.arrived + policy.patience - time.monotonic()):
+        return await asyncio.wrap_future(client.offloader.start("guard", lambda: action(calls)))

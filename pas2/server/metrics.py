@@ -16,7 +16,9 @@ from prometheus_client.utils import floatToGoString
 
 from pas2.client import Client
 from pas2.client.decisions import REASONS
+from pas2_core.conversation.traces import Reason
 from pas2_core.jobs.counters import BOUNDS
+from pas2_core.jobs.traces import TraceBuffer
 from pas2_core.jobs.webhooks import Outbox
 from pas2_core.models import Timings, Verdict
 from pas2_core.models.progress import LANES
@@ -60,6 +62,8 @@ def _state(client: Client) -> Iterator[Metric]:
     yield _gauge(
         "paused", "1 while a lane or a model is paused, or how many projects", "what", paused
     )
+    waiting = {"": TraceBuffer(client.link).size()}
+    yield _gauge("waiting_traces", "Traces whose spans are buffered", "", waiting)
     pending = {"": Outbox(client.link).size()}
     yield _gauge("pending_webhooks", "Results that are still to be posted", "", pending)
 
@@ -72,6 +76,7 @@ def _totals(client: Client) -> Iterator[Metric]:
     # Zeros, or `increase()` would miss each verdict's first job.
     jobs = dict.fromkeys([*get_args(Verdict), "cancelled"], 0.0) | kinds["jobs"]
     guards = dict.fromkeys(REASONS, 0.0) | kinds["guard"]
+    traces = dict.fromkeys(["checked", *get_args(Reason)], 0.0) | kinds["traces"]
     calls: defaultdict[str, float] = defaultdict(float)
     for labels, amount in kinds["calls"].items():
         calls[labels.partition("|")[0]] += amount
@@ -79,6 +84,7 @@ def _totals(client: Client) -> Iterator[Metric]:
     for name, about, labels, series in (
         ("jobs", "Ended jobs", "verdict", jobs),
         ("guard_decisions", "What guards decided, in any client or server", "reason", guards),
+        ("traces", "Traces that were checked, or why not", "outcome", traces),
         ("provider_calls", "Requests to a provider, with retries", "provider", calls),
         ("provider_errors", "Requests that failed", "provider code", errors),
         ("tokens", "Tokens that a provider reported", "provider direction", kinds["tokens"]),

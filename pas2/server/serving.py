@@ -4,6 +4,7 @@ import logging
 import resource
 import signal
 import socket
+import threading
 from contextlib import suppress
 
 import uvicorn
@@ -13,6 +14,7 @@ from pas2_core.settings import Settings
 
 from .app import create_app
 from .service import Service
+from .trace_checks import TraceChecks
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +27,16 @@ class _Server(uvicorn.Server):
     def __init__(self, config: uvicorn.Config, service: Service) -> None:
         super().__init__(config)
         self._service = service
+        self._stopped = threading.Event()
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        checks = TraceChecks(self._service.client)
+        threading.Thread(target=checks.run, args=[self._stopped], daemon=True).start()
+        await super().startup(sockets)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._service.stopping.set()  # uvicorn would wait for every stream to end by itself.
+        self._stopped.set()
         await super().shutdown(sockets)
         self._service.close()
 

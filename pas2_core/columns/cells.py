@@ -1,13 +1,13 @@
 """From a cell to the value of a request's field."""
 
-import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from pas2_core.conversation import UnknownShape, as_passage, read
+from pas2_core.conversation.builder import as_text as as_text
+from pas2_core.conversation.message import role_named
 from pas2_core.errors import InvalidRequest
-from pas2_core.models.passages import as_passage
 
-from .chats import as_messages, as_reply, is_conversation
 from .literals import parse_literal
 
 #: What pandas makes of a missing value when a column is turned into text.
@@ -25,6 +25,14 @@ _NEVER_NONE = (
     "paraphrased_queries",
     "paraphrased_responses",
 )
+_CALL_KEYS = {"messages", "role", "contents", "kwargs", "model"}
+#: An object with two of these is some API's reply, and not an answer that the model wrote as JSON.
+_REPLY_KEYS = {
+    *("model", "usage", "object", "choices", "candidates", "role", "tool_calls", "logprobs"),
+    *("finish_reason", "finishReason", "stop_reason", "stopReason", "generation_id"),
+    *("response_id", "responseId", "request_id", "requestId", "ResponseMetadata", "tokenUsage"),
+    *("token_usage", "usage_metadata", "usageMetadata", "model_id", "modelId", "status_code"),
+}
 
 
 def is_empty(value: object) -> bool:
@@ -42,12 +50,20 @@ def is_missing(value: object, field: str = "", all_text: bool = True) -> bool:
     return value.strip() in (_MISSING_IN_TABLES if all_text else _MISSING_ANYWHERE)
 
 
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def is_conversation(value: object, field: str = "messages") -> bool:
+    """Whether it is messages or a reply in a known shape, if perhaps a faulty one."""
+    first = value[0] if isinstance(value, list) and value else value
+    if not isinstance(first, list | dict) or not first:
+        return False
+    try:
+        read(first if isinstance(first, dict) else value, field)
+    except InvalidRequest as error:
+        return not isinstance(error, UnknownShape)
+    return isinstance(first, dict) or isinstance(first[0], dict) or bool(role_named(first[0]))
 
 
 def field_value(field: str, cell: Any) -> Any:
-    """Raises `InvalidRequest`. A `query` that is a conversation comes back as a list."""
+    """Raises `InvalidRequest`. A `query` that is a conversation comes back as it is."""
     return _READERS.get(field, _scalar)(field, cell)
 
 
@@ -71,38 +87,26 @@ def _query(field: str, cell: Any) -> Any:
     match parsed := _parsed(cell):
         case {"raw": str(cell), "label": _}:  # promptfoo's prompt, with its variables filled in.
             parsed = _parsed(cell)
-    if isinstance(parsed, Mapping):
-        parsed = parsed.get("messages", [parsed])
-    if is_conversation(parsed):
-        return as_messages(parsed)
+    # A question that is JSON text, and not a logged call, is asked as it stands.
+    is_own_json = (
+        isinstance(cell, str) and isinstance(parsed, dict) and not parsed.keys() & _CALL_KEYS
+    )
+    if is_conversation(parsed) and not is_own_json:
+        return parsed
     return cell.strip() if isinstance(cell, str) else _scalar(field, cell)
 
 
 def _response(field: str, cell: Any) -> Any:
     """An answer that is JSON of the model's own making is checked as text."""
     parsed = _parsed(cell)
+    if isinstance(cell, list) and len(cell) == 1 and isinstance(cell[0], str):
+        return cell[0]
+    keys = parsed.keys() if isinstance(parsed, dict) else set()
     # In a text cell, these could as well be what the model wrote.
-    if (
-        isinstance(cell, str)
-        and isinstance(parsed, Mapping)
-        and parsed.keys() & {"error", "output"}
-    ):
-        logged = parsed.keys() & {"object", "choices", "status_code", "tokenUsage"}
-        parsed = parsed if logged else cell
-    if (reply := as_reply(parsed)) is not None:
-        return reply
-    match cell:
-        case [str(only)]:
-            return only
-        case [{"type": "text" | "output_text", "text": str()}, *_]:
-            return {"role": "assistant", "content": cell}
+    is_own_json = isinstance(cell, str) and keys & {"error", "output"} and not keys & _REPLY_KEYS
+    if len(keys & _REPLY_KEYS) > 1 or (is_conversation(parsed, field) and not is_own_json):
+        return parsed
     return as_text(cell)
-
-
-def _system_prompt(field: str, cell: Any) -> Any:
-    if isinstance(cell, list) and all(isinstance(p, Mapping) and "text" in p for p in cell):
-        return "\n".join(str(part["text"]) for part in cell)
-    return _scalar(field, cell)
 
 
 def _context(field: str, cell: Any) -> Any:
@@ -133,10 +137,6 @@ def _passage(item: Any) -> str | dict[str, Any]:
     return passage if isinstance(passage, str) else passage.model_dump(exclude_none=True)
 
 
-def _history(field: str, cell: Any) -> Any:
-    return as_messages(_list(field, cell))
-
-
 def _wordings(field: str, cell: Any) -> Any:
     if isinstance(cell, str) and not cell.startswith(("[", "array(")):
         return [line.strip() for line in cell.splitlines() if line.strip()]
@@ -148,16 +148,6 @@ def _answers(field: str, cell: Any) -> Any:
     return [None if is_missing(a, all_text=False) else _scalar(field, a) for a in answers]
 
 
-def _tools(field: str, cell: Any) -> Any:
-    """A bare function, as ShareGPT and the Responses API give it, gets OpenAI's wrapper."""
-    return [
-        {"type": "function", "function": {k: v for k, v in tool.items() if k != "type"}}
-        if isinstance(tool, Mapping) and "name" in tool
-        else tool
-        for tool in _list(field, cell)
-    ]
-
-
 def _tags(field: str, cell: Any) -> Any:
     if not isinstance(tags := _parsed(cell), Mapping):
         raise InvalidRequest("tags: must be a JSON object of names and values", field)
@@ -167,11 +157,11 @@ def _tags(field: str, cell: Any) -> Any:
 _READERS: dict[str, Callable[[str, Any], Any]] = {
     "query": _query,
     "response": _response,
-    "system_prompt": _system_prompt,
     "context": _context,
-    "history": _history,
+    "history": _list,
     "paraphrased_queries": _wordings,
     "paraphrased_responses": _answers,
-    "tools": _tools,
+    "tools": _list,
+    "partial_history": lambda field, cell: True,
     "tags": _tags,
 }

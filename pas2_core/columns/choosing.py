@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from pas2_core.errors import InvalidRequest
 
-from .cells import is_empty
-from .chats import as_reply, is_conversation
+from .cells import is_conversation, is_empty
 from .names import ANSWER_IS_THE_MODELS, ANSWER_NAMES, FIELDS, OTHER_NAMES, QUESTION_COLUMNS
 from .paths import ABSENT, column_key, find, listing, path_keys
 
@@ -62,8 +61,11 @@ class Chooser:
                 found = [cell]
             if len(found) > 1:
                 faults.append(WrongColumns(_choice(name, found), name))
-            # DeepEval writes `context` even where only `retrieval_context` has the passages.
             unfilled = not found or (name == "context" and is_empty(found[0].value))
+            # DeepEval's `context` is the ground truth, which the model may never have seen.
+            retrieved = [c for c in others.get(name, ()) if _is_retrieval_context(c)]
+            if retrieved and path is None:
+                found, unfilled = retrieved[:1], False
             if path is None and unfilled and name in others:
                 found = [_only(name, others[name])]
             if found:
@@ -107,14 +109,21 @@ def _could_fill(name: str, cell: Cell) -> bool:
     """Other tools' names are common words, so the value must be of the right kind too."""
     value = cell.value
     if name == "query" and isinstance(value, dict | list):
-        return is_conversation(value if isinstance(value, list) else [value])
+        return is_conversation(value)
     if name == "response" and isinstance(value, dict) and column_key(cell.name) == "outputs":
-        return as_reply(value) is not None
+        return is_conversation(value, name)
     if name in ("tags", "tools") and isinstance(value, str):
         return value.startswith("{" if name == "tags" else "[{")
+    if name == "partial_history":
+        return isinstance(value, str | dict) and bool(value)
     if name == "tools":
         return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
     return name != "tags" or isinstance(value, dict)
+
+
+def _is_retrieval_context(cell: Cell) -> bool:
+    name = column_key(cell.name).replace("_", "")
+    return name.endswith("retrievalcontext") and not is_empty(cell.value)
 
 
 def _only(name: str, cells: list[Cell]) -> Cell:

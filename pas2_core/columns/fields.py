@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+from pas2_core.conversation import read
 from pas2_core.errors import InvalidRequest
 from pas2_core.models import Notice, parse_request
 
-from .cells import field_value, is_empty, is_missing
-from .chats import is_conversation
+from .cells import field_value, is_conversation, is_empty, is_missing
 from .choosing import Cell
 from .paths import column_key
 
@@ -85,29 +86,36 @@ def _request_fields(fields: dict[str, Any], dropped: set[str]) -> dict[str, Any]
     fields = {"query": ""} | {name: value for name, value in fields.items() if value is not None}
     if isinstance(fields.get("response"), str) and not fields["response"].strip():
         del fields["response"]
-    if isinstance(reply := fields.get("response"), dict) and reply.get("model"):
-        fields["response_model"] = reply["model"]  # It names the version, as a request may not.
+    if not isinstance(fields.get("response", ""), str):
+        with suppress(InvalidRequest):  # A reply names the model's version, as a request may not.
+            fields["response_model"] = read(fields["response"], "response").model or fields.get(
+                "response_model"
+            )
     if is_conversation(fields["query"]):
-        system = fields.pop("system_prompt", None)
-        opening = [{"role": "system", "content": system}] if system else []
-        turns = _without(dropped, fields.pop("query"))
-        fields["messages"] = [*opening, *fields.pop("history", ()), *turns]
+        fields["messages"] = [*fields.pop("history", ()), *_without(dropped, fields.pop("query"))]
     request = parse_request(fields)
-    if "messages" in fields or isinstance(reply, dict):
+    texts = ("response", "system_prompt")
+    if fields.keys() & {"messages", "history", "tools"} or not all(
+        isinstance(fields.get(n, ""), str) for n in texts
+    ):
         return request.model_dump(exclude_defaults=True)
     return fields
 
 
-def _without(dropped: set[str], turns: list[Any]) -> list[Any]:
+def _without(dropped: set[str], conversation: Any) -> list[Any]:
     """A conversation less the parts that stand for fields which the user has switched off."""
-    roles = [turn.get("role") if isinstance(turn, dict) else None for turn in turns]
+    if not dropped & {"system_prompt", "response", "history"}:
+        return conversation if isinstance(conversation, list) else [conversation]
+    chat = read(conversation, "messages")
+    roles = [message.role for message in chat.messages]
     asked = max((place for place, role in enumerate(roles) if role == "user"), default=0)
 
     def field_at(place: int) -> str:
-        if roles[place] in ("system", "developer"):
+        if roles[place] == "system":
             return "system_prompt"
-        if roles[place] == "assistant" and place == len(turns) - 1:
+        if roles[place] == "assistant" and place == len(roles) - 1:
             return "response"
         return "history" if place < asked else "messages"
 
-    return [turn for place, turn in enumerate(turns) if field_at(place) not in dropped]
+    kept = [each for place, each in enumerate(chat.messages) if field_at(place) not in dropped]
+    return [*({"id": d.id, "page_content": d.text} for d in chat.documents), *kept]

@@ -30,14 +30,15 @@ OTHER_NAMES: dict[str, tuple[str, ...]] = {
     "query": (
         *("user_input", "input", "inputs", "instruction", "input_question", "input_query"),
         *("input_input", "messages", "conversations", "conversation", "turns", "request"),
-        *_inside(_REQUESTS, "messages", "input", *QUESTION_COLUMNS),
+        "contents",
+        *_inside(_REQUESTS, "messages", "contents", "input", *QUESTION_COLUMNS),
         *_inside(_INPUTS, *QUESTION_COLUMNS, "input", "messages"),
     ),
     "id": ("custom_id",),
     "response": (
         *("actual_output", "actualoutput", "output", "outputs", "output_output", "completion"),
         *("model_output", "model_response", "generated_answer", "predicted_answers"),
-        "sample.output_text",
+        *("sample.output_text", "inputs.response"),
         *_inside(_OUTPUTS, "output", "response", "result"),
     ),
     "context": (
@@ -47,14 +48,16 @@ OTHER_NAMES: dict[str, tuple[str, ...]] = {
     ),
     "system_prompt": (
         *("system", "system_message", "request.system_prompt"),
-        *_inside(_REQUESTS, "system", "instructions"),
+        *_inside(_REQUESTS, "system", "instructions", "systeminstruction", "system_instruction"),
+        *("systeminstruction", "system_instruction", "request.config.system_instruction"),
     ),
     "history": (
         *("chat_history", "conversation_history", "input_chat_history", "request.history"),
         *_inside(_INPUTS, "chat_history", "history"),
     ),
-    "response_model": tuple(_inside(_REQUESTS, "model")),
-    "tools": ("tools", *_inside(_REQUESTS, "tools")),
+    "response_model": tuple(_inside(_REQUESTS, "model", "modelid")),
+    "partial_history": tuple(_inside(_REQUESTS, "previous_response_id", "conversation")),
+    "tools": ("tools", *_inside(_REQUESTS, "tools", "toolconfig.tools")),
     "tags": ("tags",),
 }
 
@@ -62,7 +65,7 @@ OTHER_NAMES: dict[str, tuple[str, ...]] = {
 ANSWER_NAMES = ("answer", "output_answer", *_inside(_OUTPUTS, "answer"))
 #: Beside one of these they are the model's: the right answer has its own column, or the row is
 #: a traced run.
-ANSWER_IS_THE_MODELS = ("ground_truth", "ground_truths", "reference_outputs", "run_type")
+ANSWER_IS_THE_MODELS = ("ground_truth", "ground_truths", "truth", "reference_outputs", "run_type")
 #: The options of a multiple-choice question.
 CHOICES_NAMES = ("choices", "options")
 #: These may hold passages that the model never saw, so they are only suggested as the context.

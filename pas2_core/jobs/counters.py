@@ -8,6 +8,7 @@ A counter's name is its kind and its labels, joined by `|`:
     answered|MODEL                   requests that a model answered
     throttled|MODEL                  requests that it refused with a 429
     guard|REASON                     guards' decisions (counted by the clients)
+    traces|OUTCOME                   settled traces (counted in Redis)
     tokens|PROVIDER|input or output
     cost|PROVIDER                    US dollars, of the calls whose price is known
     unpriced|PROVIDER                calls whose cost is unknown
@@ -17,7 +18,7 @@ A counter's name is its kind and its labels, joined by `|`:
 
 import threading
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from pas2_core.models import Lane, Timings
@@ -68,6 +69,16 @@ class Counters:
             counts[f"stage|{stage}|{BOUNDS[bisect_left(BOUNDS, seconds)]}"] = 1
             counts[f"stage_seconds|{stage}"] = seconds
         self.add(counts)
+
+
+def last_hours(link: Link, name: str) -> Counter[str]:
+    """The counts under `NAME:HOUR`, for this hour of the clock and the one before."""
+    with link.redis() as redis:
+        hour = redis.time()[0] // 3600
+        found = [redis.hgetall(link.key(name, each)) for each in (hour - 1, hour)]
+    return sum(
+        (Counter({k.decode(): int(n) for k, n in each.items()}) for each in found), Counter()
+    )
 
 
 def last_minute(link: Link) -> dict[str, float]:

@@ -1,8 +1,10 @@
 """What guards keep in Redis beside their jobs: counts of decisions, and gateways' requests."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from hashlib import sha256
+from typing import NamedTuple
 
 from .connection.link import Link, milliseconds
 
@@ -28,37 +30,36 @@ def count_decisions(
         pipe.execute()
 
 
-def undecided_guards(link: Link) -> Counter[str]:
-    """By cause, in this hour of the clock and the one before."""
-    with link.redis() as redis:
-        hour = redis.time()[0] // _HOUR
-        found = [redis.hgetall(link.key("undecided", each)) for each in (hour - 1, hour)]
-    return sum(
-        (Counter({k.decode(): int(n) for k, n in each.items()}) for each in found), Counter()
-    )
+class GatewayCall(NamedTuple):
+    request: bytes | None
+    #: What `allowed` noted of its answer. None too if the id was used twice, as the next text may
+    #: then be another answer.
+    answer: bytes | None
 
 
 class GatewayCalls:
     """A gateway reports a call's request first and its answer later, perhaps to another server.
 
-    A call is found only with the token that reported it, so callers cannot read or replace each
-    other's by choosing the same id.
+    A call is found only with the token that reported it, and for the gateway's own caller, so
+    that nobody reads or replaces another's by choosing the same id.
     """
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, token: str, caller: str, call_id: str) -> None:
         self._link = link
+        name = sha256(json.dumps([token, caller, call_id]).encode()).hexdigest()[:32]
+        self._key = link.key("gateway", name)
 
-    def remember(self, token: str, call_id: str, request: bytes, seconds: float) -> None:
+    def remember(self, request: bytes, seconds: float) -> None:
+        with self._link.redis() as redis, redis.pipeline(transaction=False) as pipe:
+            pipe.hincrby(self._key, "requests", 1).hset(self._key, "request", request)
+            pipe.pexpire(self._key, milliseconds(seconds)).execute()
+
+    def recall(self) -> GatewayCall:
         with self._link.redis() as redis:
-            redis.set(self._key(token, call_id), request, px=milliseconds(seconds))
+            request, answer, requests = redis.hmget(self._key, "request", "answer", "requests")
+            redis.expire(self._key, RECALLED_SECONDS)
+        return GatewayCall(request, answer if requests == b"1" else None)
 
-    def recall(self, token: str, call_id: str) -> bytes | None:
-        with self._link.redis() as redis:
-            request: bytes | None = redis.get(key := self._key(token, call_id))
-            redis.expire(key, RECALLED_SECONDS)
-        return request
-
-    def _key(self, token: str, call_id: str) -> str:
-        owner = sha256(token.encode()).digest()
-        name = sha256(owner + call_id.encode(errors="surrogatepass"))
-        return self._link.key("gateway", name.hexdigest()[:32])
+    def allowed(self, note: bytes) -> None:
+        with self._link.redis() as redis, redis.pipeline(transaction=False) as pipe:
+            pipe.hset(self._key, "answer", note).expire(self._key, RECALLED_SECONDS).execute()

@@ -13,6 +13,11 @@ from .fleet import Pause, Worker
 FULL_PERCENT = 95
 
 NO_WORKER = Notice(code="no_worker", message="No worker is running: start `pas2 worker`.")
+NO_CONTENT = (
+    "Traces come with no message content, so they cannot be checked. In the application, set "
+    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY and "
+    "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental, or switch on its own capture."
+)
 
 
 def redis_full(percent: float) -> Notice:

@@ -13,9 +13,8 @@ from pas2_core.settings import needs_model, provider_of
 from . import obstacles
 from .archive import Archive, Lag
 from .connection.link import Link
-from .counters import last_minute
+from .counters import last_hours, last_minute
 from .fleet import Fleet, Pause, Quota, Worker
-from .guards import undecided_guards
 from .limits import found_limits
 from .profile import differing_settings
 from .webhooks import Outbox
@@ -74,6 +73,8 @@ class Overview(BaseModel):
     obstacles: list[Notice]
     #: By cause, in this hour of the clock and the one before.
     undecided_guards: dict[str, int] = {}
+    #: By outcome, in the same two hours.
+    traces: dict[str, int] = {}
     #: The variables on which the workers disagree.
     differing_settings: list[str]
     recent_failures: list[JobSummary]
@@ -127,7 +128,8 @@ class Inspector:
             models=models,
             pauses=self._fleet.pauses(),
             obstacles=self.obstacles(),
-            undecided_guards=undecided_guards(self._link),
+            undecided_guards=last_hours(self._link, "undecided"),
+            traces=last_hours(self._link, "traced"),
             differing_settings=self.differing_settings(),
             recent_failures=self.jobs("failed", 5),
             history=Archive(self._link).lag(),

@@ -1,8 +1,8 @@
 """The shapes that cross a boundary: between stages, into Redis, out to users."""
 
+from pas2_core.conversation import Message, Passage
+
 from .chat import Chat, Meter, Prompt, Reply
-from .conversation import Message
-from .passages import Passage
 from .progress import ENDED, STAGES, Event, Lane, Status
 from .request import MAX_PARAPHRASES, CheckRequest, Models, parse_request
 from .result import (

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pas2_core.conversation import Message, Passage
 from pas2_core.errors import ProviderError
 
-from .conversation import Message
-from .passages import Passage
 from .request import CheckRequest
 from .result import Notice, Usage
 

@@ -20,10 +20,9 @@ from pydantic import (
 )
 from pydantic_core import PydanticSerializationError
 
+from pas2_core.conversation import UNREAD_PART, Message, Passage, as_passage, plain_fields
 from pas2_core.errors import InvalidRequest, first_problem
 
-from .conversation import UNREAD_PART, Message, fields_of_messages, fields_of_response
-from .passages import Passage, as_passage
 from .result import Method
 
 MAX_PARAPHRASES = 20
@@ -50,6 +49,7 @@ _SINCE_FORMAT_2 = (
     "tags",
 )
 _FAIL_FAST = Field(fail_fast=True)
+_ANY_SHAPE = WithJsonSchema({"type": "array"}, mode="validation")
 
 ModelName = Annotated[str, Field(min_length=1, max_length=300)]
 TagName = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f:=]+$", max_length=64)]
@@ -85,8 +85,9 @@ class CheckRequest(BaseModel):
         description="By default consistency, with grounding whenever there is evidence",
     )
     response: Annotated[
-        str | None, WithJsonSchema({"type": ["string", "object", "null"]}, mode="validation")
-    ] = Field(None, description="An answer that you have: text, a message or a chat completion")
+        str | None,
+        WithJsonSchema({"type": ["string", "object", "array", "null"]}, mode="validation"),
+    ] = Field(None, description="An answer that you have: text, or any SDK's reply or stream")
     response_outcome: Literal["cut_off", "refused", "filtered", "tool_call"] | None = Field(
         None, description="How `response` ended, if not well. A completion fills this in"
     )
@@ -96,23 +97,29 @@ class CheckRequest(BaseModel):
     paraphrased_responses: list[str | None] | None = Field(
         None, min_length=1, max_length=MAX_PARAPHRASES, description="Null marks a lost answer"
     )
-    system_prompt: str | None = None
+    system_prompt: Annotated[
+        str | None,
+        WithJsonSchema({"type": ["string", "object", "array", "null"]}, mode="validation"),
+    ] = None
     context: str | Annotated[list[str | Passage], _FAIL_FAST] | None = Field(
         None, description="Retrieved passages"
     )
-    history: Annotated[list[Message], _FAIL_FAST] | None = Field(
+    history: Annotated[list[Message], _FAIL_FAST, _ANY_SHAPE] | None = Field(
         None, description="The chat before the question"
     )
-    messages: list[dict[str, Any]] | None = Field(
+    partial_history: bool | None = Field(
+        None, description="Earlier messages are missing. `previous_response_id` fills this in"
+    )
+    messages: list[Any] | dict[str, Any] | str | None = Field(
         None,
         exclude=True,
-        description="An OpenAI conversation, in place of `query`, `history` and `system_prompt`",
+        description="Any SDK's conversation, in place of `query` and `history`",
     )
-    tool_turns: Annotated[list[Message], _FAIL_FAST] | None = Field(
+    tool_turns: Annotated[list[Message], _FAIL_FAST, _ANY_SHAPE] | None = Field(
         None, description="Tool calls and results after the question. `messages` fills this in"
     )
     tools: Annotated[list[dict[str, JsonValue]], _FAIL_FAST] | None = Field(
-        None, description="OpenAI tool definitions, sent with every wording"
+        None, description="Tool definitions, sent with every wording"
     )
     metadata: dict[str, JsonValue] | None = Field(None, description="Returned unchanged")
     tags: dict[TagName, TagValue] | None = Field(
@@ -126,7 +133,7 @@ class CheckRequest(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _from_openai_shapes(cls, fields: Any) -> Any:
+    def _from_any_shape(cls, fields: Any) -> Any:
         """A conversation and a completion become the plain fields that the steps read."""
         if not isinstance(fields, dict):
             return fields
@@ -135,7 +142,7 @@ class CheckRequest(BaseModel):
         for name in ("messages", "history", "tool_turns", "tools", "response"):
             if _is_deeper(fields.get(name), MAX_DEPTH):
                 raise InvalidRequest(f"is nested more than {MAX_DEPTH} levels deep", name)
-        fields = fields_of_messages(fields_of_response(fields))
+        fields = plain_fields(fields)
         for name in ("response_outcome", "response_id"):
             if fields.get(name) is not None and fields.get("response") is None:
                 raise InvalidRequest("describes a `response`, and none is given", name)

@@ -4,9 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, computed_field
 
+from pas2_core.conversation import Passage
 from pas2_core.errors import ProviderError
-
-from .passages import Passage
 
 Verdict = Literal["consistent", "hallucination", "refused", "inconclusive"]
 Stance = Literal["agrees", "conflicts", "no_answer"]

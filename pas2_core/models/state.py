@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
-from .passages import Passage
+from pas2_core.conversation import Passage
+
 from .request import CheckRequest, Models
 from .result import Answer, CheckResult, Method, Notice, Timings, Usage
 

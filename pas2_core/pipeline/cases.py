@@ -38,6 +38,11 @@ _UNREAD = Notice(
     code="part_not_read",
     message="A picture, a recording or a file was not read, so it supports no claim.",
 )
+_PARTIAL = Notice(
+    code="earlier_turns_missing",
+    message="The conversation's earlier turns are missing, as when previous_response_id leaves "
+    "them on the provider's server. A claim that rests on them is unsupported.",
+)
 
 
 def lack_of_evidence(request: CheckRequest) -> Notice:
@@ -73,8 +78,10 @@ def case_of(state: CheckState, usable: list[CaseAnswer], declined: int, turn: Tu
     """`usable` starts with the original."""
     others = usable[1:] if "consistency" in state.methods else []
     sources = sources_of(state.request, state.passages) if "grounding" in state.methods else []
-    sources = sources if sources and _are_grounds(sources, usable[0]) else []
     conversation = state.request.conversation
+    # What is said beside a first tool call can rest on nothing but the conversation.
+    if not (conversation[-1].tool_calls or (sources and _are_grounds(sources, usable[0]))):
+        sources = []
     return Case(usable[0], others, declined if others else 0, sources, conversation, turn)
 
 
@@ -160,6 +167,8 @@ def answer_warnings(state: CheckState, answers: list[Answer]) -> list[Notice]:
     request, target = state.request, state.models.target
     if request.has_unread_parts:
         notices.append(_UNREAD)
+    if request.partial_history:
+        notices.append(_PARTIAL)
     if (
         request.context is not None
         and not request.has_evidence

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from pas2_core.conversation import as_passage
 from pas2_core.errors import ProviderError
 from pas2_core.models import Notice, Passage, Reply
-from pas2_core.models.passages import as_passage
 from pas2_core.settings import Settings
 
 from .base import Call

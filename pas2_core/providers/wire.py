@@ -9,10 +9,10 @@ import re
 from collections import deque
 from typing import Any, NamedTuple
 
+from pas2_core.conversation import tool_call_text
 from pas2_core.errors import ProviderError
 from pas2_core.models import Message, Prompt
 from pas2_core.models.chat import Outcome
-from pas2_core.models.conversation import tool_call_text
 
 from .base import JsonMode
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, SecretStr
+from pydantic import BaseModel, BeforeValidator, Field, SecretStr
 from pydantic_settings import NoDecode
 
 from .values import HttpUrl, Key, Seconds, split_names
@@ -15,6 +15,8 @@ class ServingSettings(BaseModel):
     stream_keepalive: Seconds = 10
     #: How long a gateway's question is kept for its answer. LiteLLM waits this long for a model.
     gateway_call_retention: Seconds = 600
+    #: The share of traces that are checked.
+    trace_sample: float = Field(1, ge=0, le=1)
     flower_auth: SecretStr | None = None
     webhook_allow: Annotated[list[HttpUrl], NoDecode, BeforeValidator(split_names)] = []
     webhook_secret: Key | None = None

@@ -174,6 +174,40 @@ def test_litellms_two_calls_are_joined_by_their_id(gateway, fleet):
     assert kept and all(0 < fleet.redis.client.ttl(key) <= 600 for key in kept)
 
 
+def test_a_gateway_passes_preambles_and_reasoning_and_keeps_its_callers_apart(gateway):
+    def send(kind, call_id, text, caller="a", **more):
+        body = {
+            "input_type": kind,
+            "litellm_call_id": call_id,
+            "texts": [text],
+            "model": "m",
+            **more,
+        }
+        body["request_data"] = {"user_api_key_hash": caller}
+        body["additional_provider_specific_params"] = {"timeout": 60, "judge_model": "facts"}
+        return gateway.post(LITELLM, json=body).json()["action"]
+
+    def ask(call_id, price, caller="a"):
+        chat = [
+            {"role": "user", "content": "Price?"},
+            {"role": "tool", "content": f"It costs {price}."},
+        ]
+        send("request", call_id, "Price?", caller, structured_messages=chat)
+
+    calls = [{"id": "c", "type": "function", "function": {"name": "order", "arguments": "{}"}}]
+    for text, action in (("I'll look up order A-17.", "NONE"), ("You get $500 back.", "BLOCKED")):
+        send("request", text, "Where is order A-17?")
+        assert send("response", text, text, tool_calls=calls) == action
+
+    ask("shared", "$12"), ask("shared", "$18", "b")
+    assert send("response", "shared", "It costs $12.") == "NONE"
+    assert send("response", "shared", "It costs $12.", "b") == "BLOCKED"
+    assert send("response", "shared", "I wondered whether it costs $99.") == "NONE"
+    assert send("response", "shared", "It costs $12. Delivery costs $99.") == "BLOCKED"
+    ask("shared", "$12")  # The id is used again, so the next text may be an answer.
+    assert send("response", "shared", "The price is $99.") == "BLOCKED"
+
+
 def test_a_call_that_cannot_be_checked_is_a_failure_and_not_an_error(gateway, api, fleet):
     picture = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "x"}}]}]
     call(gateway, "request", "picture", [], picture)
@@ -204,5 +238,6 @@ def test_the_gateways_route_needs_the_token_and_has_the_size_limit(gateway, api)
     for headers in ({}, {"x-api-key": "wrong"}):
         problem(call(http_client(api.port, headers), "request", "1", [QUESTION]), 401)
     problem(http_client(api.port, {"x-api-key": TOKEN}).post("/v1/guard", json={}), 401)
-    problem(call(gateway, "request", "1", ["x" * 1_000_000]), 413)
+    assert call(gateway, "request", "embeddings", ["x" * 3_000_000]).json() == {"action": "NONE"}
+    assert call(gateway, "response", "embeddings", [RIGHT]).json()["action"] == "BLOCKED"
     problem(api.post("/v1/guard", json={"query": "q", "response": "x" * 1_000_000}), 413)

@@ -8,8 +8,8 @@ from collections import Counter
 from contextlib import suppress
 
 from pas2_core.errors import BacklogFull, Unavailable
+from pas2_core.jobs.counters import last_hours
 from pas2_core.jobs.fleet import Worker
-from pas2_core.jobs.guards import undecided_guards
 from pas2_core.jobs.limits import found_limits
 from pas2_core.jobs.obstacles import undecided
 from pas2_core.jobs.profile import differing_settings
@@ -106,7 +106,7 @@ class Heartbeat(Duty):
         return "stalled"
 
     def _log_undecided_guards(self) -> None:
-        causes, logged = undecided_guards(self.runtime.link), self._undecided
+        causes, logged = last_hours(self.runtime.link, "undecided"), self._undecided
         self._undecided = causes
         if causes - logged:
             log.warning("%s", undecided(causes))

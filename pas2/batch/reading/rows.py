@@ -45,6 +45,8 @@ class Row:
     problem: str | None = None
     #: Whether its file has only text, and so writes a word such as NULL for a missing value.
     all_text: bool = False
+    #: The request's fields, for a trace. Other rows' fields come from their columns.
+    fields: dict[str, Any] | None = None
 
     def get(self, column: str) -> Any:
         """A column's value, however the file spells its name. None if there is no such column."""

@@ -1,4 +1,4 @@
--- include: ending
+-- include: ending, traces
 -- Cancel the jobs that are live, and erase them all if asked.
 --
 -- args.erase       "1" to erase
@@ -9,15 +9,21 @@
 -- Returns the status that each job had, or nothing for one that does not exist or is another project's.
 even_when_full()
 
+local function has_waiting_spans(id)
+  local project = redis.call('HGET', key_of('trace', id), 'project')
+  return project and (args.project == '' or args.project == project)
+end
+
 local function stop(id)
   local job_key = key_of('job', id)
-  local job = read(job_key, 'status', 'key', 'project')
+  local job = read(job_key, 'status', 'key', 'project', 'trace')
   if job.status and args.project ~= '' and args.project ~= (job.project or 'default') then return '' end
   if is_live(job.status) then
     count_ended(id, 'cancelled', 'cancelled', args.retention)
     close(id, 'cancelled', 'cancelled', args.retention)
   end
   if args.erase == '1' then archive_erased(id, args.project) end
+  if args.erase == '1' and (job.trace or has_waiting_spans(id)) then drop_trace(id, args.retention) end
   if args.erase == '1' and job.status then
     redis.call('DEL', job_key)
     redis.call('ZREM', key.webhooks, id)

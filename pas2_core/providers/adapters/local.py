@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
+from pas2_core.conversation import tool_call_text
 from pas2_core.errors import ProviderError, SettingsError
 from pas2_core.models import Message, Reply, Usage
-from pas2_core.models.conversation import tool_call_text
 from pas2_core.providers.base import Adapter, Call, Diagnosis, Received
 from pas2_core.providers.failures import one_line
 from pas2_core.providers.hub import downloaded, model_folder

@@ -355,8 +355,8 @@ def test_what_stands_beside_a_files_rows_is_read_or_named(read):
 
 
 def test_passages_that_are_left_unused_get_the_flag_that_would_use_them(read):
-    read({"input": Q, "context": "x", "retrieval_context": PASSAGES})
-    assert "--map context=retrieval_context" in read.notes[-1]
+    read({"input": Q, "context": "x", "contexts": PASSAGES})
+    assert "--map context=contexts" in read.notes[-1]
     read({"user_input": Q, "reference_contexts": PASSAGES})
     assert "--map context=reference_contexts" in read.notes[-1]
 

@@ -3,6 +3,7 @@
 import pytest
 
 from pas2 import PAS2
+from pas2_core.conversation import read
 from pas2_core.errors import ProviderError
 from pas2_core.models import Message, Prompt
 from pas2_core.providers import json_modes
@@ -115,7 +116,7 @@ def test_a_log_from_before_tool_call_ids_is_given_them(simulator):
         {"role": "assistant", "content": None, "function_call": CALL["function"]},
         {"role": "function", "name": "weather", "content": "Rain."},
     ]
-    chat("openai:x", Prompt("target", list(map(Message.model_validate, older))))
+    chat("openai:x", Prompt("target", read(older, "history").messages))
     _, asked, returned = simulator.calls[0].body["messages"]
     assert asked["tool_calls"][0]["id"] == returned["tool_call_id"]
 
@@ -123,7 +124,7 @@ def test_a_log_from_before_tool_call_ids_is_given_them(simulator):
 def test_arguments_that_a_log_keeps_as_an_object_are_sent_as_text(simulator):
     call = {"id": "a", "function": {"name": "weather", "arguments": {"city": "Tromsø"}}}
     turns = [TOOL_CHAT[0], {"role": "assistant", "tool_calls": [call]}]
-    chat("openai:x", Prompt("target", list(map(Message.model_validate, turns))))
+    chat("openai:x", Prompt("target", read(turns, "history").messages))
 
     [sent] = simulator.calls[0].body["messages"][1]["tool_calls"]
     assert sent["function"]["arguments"] == '{"city": "Tromsø"}'
@@ -211,7 +212,7 @@ def test_gemini_gets_a_calls_signature_back(simulator, monkeypatch, signature):
         {"extra_content": {"google": {"thought_signature": signature}}} if signature else {}
     )
     turns = [TOOL_CHAT[0], TOOL_CHAT[1] | {"tool_calls": [call]}, TOOL_CHAT[2]]
-    chat("gemini:gemini-3.5-flash-lite", Prompt("target", list(map(Message.model_validate, turns))))
+    chat("gemini:gemini-3.5-flash-lite", Prompt("target", read(turns, "history").messages))
     sent = simulator.calls[0].body["messages"][1]["tool_calls"][0]["extra_content"]
     assert sent == {
         "google": {"thought_signature": signature or "skip_thought_signature_validator"}
