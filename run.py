@@ -67,6 +67,7 @@ def extras_for(arguments: list[str], settings: Mapping[str, str]) -> set[str]:
             and not Path(judge[2][1:].strip("'\""), "adapter.safetensors").expanduser().exists()
         )
         extras |= {"nli", "train"} if plain else {"nli"}
+    extras |= {"nli", "train"} if arguments[:1] == ["train"] else set()
     only_checks = not arguments or arguments[0] == "check" or arguments[0].startswith("-")
     return BASE | extras | (set() if only_checks else {"local", "server"})
 

@@ -5,15 +5,18 @@
         pas2 check --local --target-model app:shop "How many days do I have to return a tent?"
 
 `POST /ask` takes {"query", "history"} and gives {"answer", "context"}: what `app:NAME` expects
-unless it is told otherwise. PAS2 is used here only as a handy way to reach a model.
+unless it is told otherwise. The page at `/` streams an answer through the guard, which leaves out
+what the handbook does not support. That needs workers: `pas2 up --local`.
 """
 
 import argparse
 import json
 import re
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
-from pas2 import PAS2
+from pas2 import PAS2, Client
 
 HANDBOOK = {
     "returns": "You can return any unused item within 45 days. Refunds take 5 working days.",
@@ -44,7 +47,37 @@ def answer(model, question, history):
     return {"answer": text, "context": passages}
 
 
+def guarded(server, question, invent):
+    """`PAS2` is only a handy way to reach a model. With an SDK, pass on its stream as it is."""
+    reply = answer(server.model, question, [])
+    text = reply["answer"] + (" Gift wrapping costs $19." if invent else "")
+    stream = server.client.guard_stream(
+        re.findall(r"\s*\S+", text),
+        question,
+        context=reply["context"],
+        judge_model=server.judge,
+        repair=True,
+    )
+    for checked in stream:
+        yield {"text": checked}
+    result = stream.decision.result
+    faults = [claim.explanation for claim in result.claims if claim.fault] if result else []
+    if not stream.decision.allowed:
+        yield {"note": f"Left out. {' '.join(faults) or stream.decision.message}"}
+
+
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        asked = dict(parse_qsl(urlsplit(self.path).query))
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream" if "query" in asked else "text/html")
+        self.end_headers()
+        if "query" not in asked:
+            self.wfile.write(Path(__file__).with_name("rag_page.html").read_bytes())
+            return
+        for event in guarded(self.server, asked["query"], "invent" in asked):
+            self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
+
     def do_POST(self):
         try:
             asked = json.loads(self.rfile.read(int(self.headers["content-length"])))
@@ -68,8 +101,10 @@ def main():
     parser = argparse.ArgumentParser(description="A small RAG service for PAS2 to check.")
     parser.add_argument("--port", type=int, default=8100)
     parser.add_argument("--model", default="local:HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    parser.add_argument("--judge", help="By default, the workers' own.")
     options = parser.parse_args()
     with ThreadingHTTPServer(("127.0.0.1", options.port), Handler) as server:
+        server.client, server.judge = Client(), options.judge
         server.model = PAS2(
             target_model=options.model,
             paraphrase_model=options.model,

@@ -7,6 +7,8 @@ for what it takes.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pas2_core import VERSION
+
 if TYPE_CHECKING:
     from pas2_core.errors import BacklogFull as BacklogFull
     from pas2_core.errors import IdempotencyConflict as IdempotencyConflict
@@ -48,7 +50,7 @@ if TYPE_CHECKING:
     from .client import Job as Job
     from .library import PAS2 as PAS2
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 _HOMES = {
     name: module

@@ -1,1 +1,3 @@
 """What every PAS2 process shares. Nothing here imports Celery."""
+
+VERSION = "0.3.0"

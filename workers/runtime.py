@@ -18,6 +18,7 @@ from pas2_core.settings import Quota, Settings, needs_model, provider_of
 
 from .dispatch import Dispatcher
 from .health import Health
+from .streams import Streams
 from .strikes import Strikes
 
 
@@ -33,6 +34,7 @@ class Runtime:
         self.providers = Providers(settings)
         self.health = Health(settings, self.fleet, self.providers)
         self.strikes = Strikes()
+        self.streams = Streams(self.steps)
         self.counters = Counters()
         #: The steps that this process holds.
         self.leases: set[Lease] = set()

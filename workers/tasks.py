@@ -100,6 +100,11 @@ def _judge(runtime: Runtime, lease: Lease, chat: StepChat) -> str:
     if state.failure:
         return _finish(runtime, lease, state.unjudged(state.failure))
     turn = Turn(urgent=interactive, require_wanted=chat.require_wanted)
+    if lease.record.stream:
+        if last := runtime.streams.judge(lease, runtime.judges, chat, turn):
+            return _finish(runtime, lease, last)
+        runtime.room_made.set()
+        return "waits for more text"
     if (wider := another_round(state)) and not runtime.judges.is_clear(state):
         runtime.dispatcher.send(runtime.steps.commit_paraphrases(lease, wider, Usage()))
         return "another round"

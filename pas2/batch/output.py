@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .errors import BatchError
 from .journal import Journal
+from .run_settings import REPAIR
 from .spreadsheet import Sheet
 
 SUFFIXES = (".jsonl", ".ndjson", ".csv")
@@ -87,7 +88,10 @@ class Output:
 
     def _lay_out(self) -> None:
         if self._path.suffix.lower() == ".csv":
-            self._sheet = Sheet(self._journal.value("input_columns"), self._journal.first_release)
+            repairs = bool((self._journal.value("setup") or {}).get(REPAIR))
+            self._sheet = Sheet(
+                self._journal.value("input_columns"), self._journal.first_release, repairs
+            )
 
     def _rows(self, after: int) -> Iterator[tuple[int, bytes]]:
         header = self._sheet.header() if self._sheet and not after else b""

@@ -13,7 +13,8 @@ from pas2_core.settings import Quota, Settings, needs_model, provider_of
 from .estimate import Call, calls_of, cost_of
 from .items import Item
 
-#: The name of the methods in a run's `setup`.
+#: Names in a run's `setup`.
+REPAIR = "the flag --repair"
 METHODS = "the choice of methods"
 
 
@@ -99,6 +100,7 @@ class RunSettings:
             "the limit on paraphrases": request.max_paraphrases,
             METHODS: " and ".join(sorted(set(request.methods or ()))),
             "the system prompt": prompt,
+            REPAIR: request.repair,
             "the list of tags": ", ".join(
                 sorted(f"{k}={v}" for k, v in (request.tags or {}).items())
             ),

@@ -31,6 +31,7 @@ _COLUMNS: dict[str, tuple[str, ...]] = {
     "summary": ("summary",),
     "reasoning": ("reasoning",),
     "best_response": ("best_response",),
+    "repaired_response": ("repaired_response",),
     "error_code": ("error", "code"),
     "error": ("error", "message"),
     "hallucination_detected": ("hallucination_detected",),
@@ -65,11 +66,14 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 class Sheet:
     """The layout of one CSV file: the result's columns, then those of the input."""
 
-    def __init__(self, input_columns: Sequence[str], first_release: bool = False) -> None:
+    def __init__(
+        self, input_columns: Sequence[str], first_release: bool = False, repairs: bool = False
+    ) -> None:
         self._columns = {
             name: path
             for name, path in _COLUMNS.items()
             if not (first_release and name in _LATER_COLUMNS)
+            and (repairs or name != "repaired_response")
         }
         self._inputs = input_columns if len(input_columns) <= MAX_INPUT_COLUMNS else None
 

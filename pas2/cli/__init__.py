@@ -28,6 +28,7 @@ _COMMANDS = {
     "pause": ("status:pause", "Hold a lane's jobs."),
     "resume": ("status:resume", "Let a lane's jobs run again."),
     "eval": ("evaluate:evaluate", "Measure a judge on labelled rows or gold answers."),
+    "train": ("train:train", "Train the judge nli further on your own labels."),
     "calibrate": ("evaluate:calibrate", "Fit probabilities and a threshold to your labels."),
 }
 

@@ -23,11 +23,17 @@ from pas2_core.models import MAX_PARAPHRASES, parse_request
 from .batch_run import BatchRun
 from .local import local_option
 from .render import json_option, print_json
-from .request_options import check_rounds, max_paraphrases_option, method_option, tag_option
+from .request_options import (
+    check_rounds,
+    max_paraphrases_option,
+    method_option,
+    repair_option,
+    tag_option,
+)
 from .text import note, plain
 
 _MODELS = ("target_model", "paraphrase_model", "judge_model", "verifier_models")
-_ROW_FIELDS = ("n_paraphrases", "max_paraphrases", "methods", "system_prompt", "tags")
+_ROW_FIELDS = ("n_paraphrases", "max_paraphrases", "methods", "system_prompt", "tags", "repair")
 
 
 def _mapping(ctx: click.Context, _: click.Parameter, pairs: Iterable[str]) -> dict[str, str]:
@@ -129,6 +135,7 @@ def _sample(text: str) -> int | Fraction:
 )
 @method_option
 @click.option("--system-prompt", metavar="TEXT", help="For rows that have none of their own.")
+@repair_option
 @tag_option
 @click.option("--keep-history", is_flag=True, help="Archive the checks in the workers' history.")
 @click.option("--target-model", help="The model under test, as provider:model.")

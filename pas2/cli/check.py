@@ -19,7 +19,13 @@ from pas2_core.settings import Settings
 
 from .local import local_option
 from .render import json_option, print_json, show_result
-from .request_options import check_rounds, max_paraphrases_option, method_option, tag_option
+from .request_options import (
+    check_rounds,
+    max_paraphrases_option,
+    method_option,
+    repair_option,
+    tag_option,
+)
 from .session import queue
 from .text import one_line
 
@@ -49,9 +55,10 @@ _LABELS = {
 @click.option(
     "--messages",
     metavar="JSON|FILE",
-    help="An OpenAI conversation, in place of QUESTION. An answer at its end is checked.",
+    help="Any SDK's conversation, in place of QUESTION. An answer at its end is checked.",
 )
 @click.option("--request", type=click.File("rb"), help="A JSON file of other request fields.")
+@repair_option
 @tag_option
 @click.option("--target-model", help="The model under test, as provider:model.")
 @click.option("--paraphrase-model", help="As provider:model.")

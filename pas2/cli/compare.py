@@ -17,6 +17,7 @@ from pas2.compare.messages import (
 )
 from pas2.compare.page import SIGNATURE, write_comparison
 from pas2.report.page import check_target
+from pas2_core.models.result import FAULTS
 
 from .render import console, json_option, print_json, table
 from .text import note, one_line
@@ -28,6 +29,7 @@ _MAX_GROUPS = 30
 @click.argument("a", type=click.Path(path_type=Path))
 @click.argument("b", type=click.Path(path_type=Path))
 @click.option("--by", metavar="COLUMN", help="Also compare within each value of a column or tag.")
+@click.option("--fault", type=click.Choice(FAULTS), help="Count only answers with this fault.")
 @click.option(
     "-o",
     "--output",
@@ -39,7 +41,13 @@ _MAX_GROUPS = 30
 @click.option("--fail-if-worse", is_flag=True, help="Exit with 3 if B is worse beyond chance.")
 @json_option
 def compare(
-    a: Path, b: Path, by: str | None, page: Path | None, fail_if_worse: bool, as_json: bool
+    a: Path,
+    b: Path,
+    by: str | None,
+    fault: str | None,
+    page: Path | None,
+    fail_if_worse: bool,
+    as_json: bool,
 ) -> None:
     """Say whether B, an output of `pas2 batch`, is flagged more often than the earlier A.
 
@@ -47,7 +55,7 @@ def compare(
     """
     if page:
         check_target(page, SIGNATURE)
-    comparison = compare_runs(a, b, by)
+    comparison = compare_runs(a, b, by, fault)
     if page:
         write_comparison(comparison, page)
     print_json(comparison) if as_json else _show(comparison)
@@ -70,9 +78,11 @@ def _show(comparison: Comparison) -> None:
         difference = comparison.difference
         change = f"{points(difference.rate)} points ({difference_interval(difference)})"
         click.echo(f"Change: {change}. Intervals are at 95%.")
-    if comparison.groups:
-        groups = table(one_line(comparison.by or ""), "Pairs", "A", "B", "Change", "Interval")
-        for group in comparison.groups[:_MAX_GROUPS]:
+    for name, found in ((comparison.by, comparison.groups), ("Fault", comparison.faults)):
+        if not found:
+            continue
+        groups = table(one_line(name or ""), "Pairs", "A", "B", "Change", "Interval")
+        for group in found[:_MAX_GROUPS]:
             groups.add_row(
                 "(no value)" if group.key is None else one_line(group.key),
                 f"{group.compared:,}",
@@ -82,7 +92,7 @@ def _show(comparison: Comparison) -> None:
                 difference_interval(group.difference),
             )
         console().print("", groups, sep="")
-        if len(comparison.groups) > _MAX_GROUPS:
-            click.echo(f"--json has all {len(comparison.groups):,} groups.")
+        if len(found) > _MAX_GROUPS:
+            click.echo(f"--json has all {len(found):,} groups.")
     for warning in comparison.warnings:
         click.echo(one_line(f"Warning: {warning}"))

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from pas2_core.models import Answer, CheckResult, Evidence
+from pas2_core.models import Answer, CheckResult
 
 from .text import plain
 
@@ -56,6 +56,9 @@ def show_result(result: CheckResult) -> None:
         out.print("Conflicting facts", style="bold")
         for fact in result.conflicting_facts:
             out.print(f"- {plain(fact.description)}")
+    if result.repaired_response:
+        out.print("Repaired", style="bold")
+        out.print(plain(result.repaired_response))
     for message in _warnings(result):
         out.print(f"Warning: {plain(message)}", style="yellow")
     cost = "cost unknown" if result.usage.cost is None else f"${result.usage.cost:.4f}"
@@ -90,21 +93,14 @@ def _show_claims(out: Console, result: CheckResult) -> None:
     for claim in result.claims:
         colour = _CLAIM_COLOURS[claim.status]
         grid.add_row(Text(claim.status, colour), Text(plain(claim.text), "bold"))
+        if claim.fault:
+            grid.add_row("", Text(plain(f"{claim.fault}: {claim.explanation}"), colour))
         for found in claim.evidence:
-            grid.add_row("", Text(f"{_source(found)}: {_shortened(found.text)}", "dim"))
+            grid.add_row("", Text(f"{_shortened(found.name)}: {_shortened(found.text)}", "dim"))
     if result.claims:
         out.print()
         out.print(grid)
         out.print()
-
-
-def _source(found: Evidence) -> str:
-    """Passages and messages count from 1, as people cite them. Answer 0 is the original."""
-    if found.source == "answer":
-        return f"answer {found.index}"
-    if found.id:
-        return _shortened(found.id)
-    return f"{'passage' if found.source == 'context' else 'message'} {found.index + 1}"
 
 
 def _shortened(text: str) -> str:

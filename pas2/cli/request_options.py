@@ -34,6 +34,9 @@ method_option = click.option(
     multiple=True,
     help="May be repeated.  [default: consistency, and grounding where there is evidence]",
 )
+repair_option = click.option(
+    "--repair", is_flag=True, default=None, help="Mend a flagged answer, as repaired_response."
+)
 tag_option = click.option(
     "--tag",
     "tags",

@@ -39,9 +39,15 @@ def status(as_json: bool, here: bool) -> None:
 
 def _show(overview: Overview) -> None:
     out = console()
-    workers = table("Worker", "State", "Busy threads")
+    out.print(f"PAS2 {overview.version}")
+    workers = table("Worker", "Version", "State", "Busy threads")
     for worker in overview.workers:
-        workers.add_row(plain(worker.name), worker.state, f"{worker.busy} of {worker.threads}")
+        workers.add_row(
+            plain(worker.name),
+            plain(worker.version),
+            worker.state,
+            f"{worker.busy} of {worker.threads}",
+        )
     if overview.workers:
         out.print(workers)
     if overview.differing_settings:

@@ -1,6 +1,6 @@
 """`Client` for asyncio. Round trips run on a few threads, and waiting holds none of them."""
 
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable
 from typing import Self, Unpack
 
 from pas2_core.jobs.batches import BatchCounts
@@ -12,6 +12,8 @@ from .decisions import GuardDecision, GuardPolicy, OnFailure
 from .guard import GuardFields
 from .offloading import Offloader
 from .requests import ChatObject, Question, RequestFields, build_request
+from .stream_check import StreamCheck
+from .streams import AsyncGuardedStream
 
 
 class AsyncJob:
@@ -145,6 +147,19 @@ class AsyncClient:
         policy = GuardPolicy.of(timeout, on_failure, threshold)
         request = build_request(query, {"response": response, **fields})
         return await self._sync.guards.decide_async(request, self._sync._submitter(), policy)
+
+    def guard_stream(
+        self,
+        chunks: AsyncIterable[object],
+        query: Question | None = None,
+        *,
+        timeout: float | None = None,
+        on_failure: OnFailure = "block",
+        threshold: float | None = None,
+        **fields: Unpack[GuardFields],
+    ) -> AsyncGuardedStream:
+        policy = GuardPolicy.of(timeout, on_failure, threshold)
+        return AsyncGuardedStream(chunks, StreamCheck(self._sync, query, {**fields}, policy))
 
     async def job(self, job_id: str) -> AsyncJob:
         job = await self._offloader.call(lambda: self._sync.job(job_id))

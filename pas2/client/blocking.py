@@ -22,6 +22,8 @@ from .guard import Guard, GuardFields
 from .intake import Intake, Submitter, naming_request
 from .offloading import Offloader
 from .requests import ChatObject, Question, RequestFields, build_request, questions_in
+from .stream_check import StreamCheck
+from .streams import GuardedStream
 from .tracing import current_traceparent
 from .waiting import Poll, follow
 
@@ -191,6 +193,23 @@ class Client:
         policy = GuardPolicy.of(timeout, on_failure, threshold)
         request = build_request(query, {"response": response, **fields})
         return self.guards.decide(request, self._submitter(), policy)
+
+    def guard_stream(
+        self,
+        chunks: Iterable[object],
+        query: Question | None = None,
+        *,
+        timeout: float | None = None,
+        on_failure: OnFailure = "block",
+        threshold: float | None = None,
+        **fields: Unpack[GuardFields],
+    ) -> GuardedStream:
+        """Pass on a reply's text, each sentence once it is checked.
+
+        `chunks` are strings or an SDK's stream events. `timeout` is for each sentence.
+        """
+        policy = GuardPolicy.of(timeout, on_failure, threshold)
+        return GuardedStream(chunks, StreamCheck(self, query, {**fields}, policy))
 
     def _submitter(self) -> Submitter:
         return Submitter(self.project, current_traceparent())

@@ -48,6 +48,12 @@ class GuardDecision(BaseModel):
     result: CheckResult | None = Field(None, description="Null unless the check ended in time")
     message: str = Field("", description="Why, for people. It may quote the answer")
     cause: str | None = Field(None, description="A code for why the answer could not be checked")
+    text: str | None = Field(None, description="What may be shown: the answer, or its repair")
+
+    def about(self, answer: str | None) -> Self:
+        """With its `text`, for that answer."""
+        repair = self.result.repaired_response if self.result else None
+        return self.model_copy(update={"text": answer if self.allowed else repair})
 
     def __bool__(self) -> bool:
         """So that `if client.guard(...)` does not let every answer through."""

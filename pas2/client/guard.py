@@ -68,6 +68,8 @@ class Guard:
         self._watcher = watcher
         self._offloader = offloader
         self._worker_seen = float("-inf")
+        #: Whether every worker can judge a stream in parts, which those of 0.1.0 cannot.
+        self._all_stream = False
         self._cleanup = Cleanup(link, store, fleet, offloader)
 
     def decide(
@@ -90,11 +92,11 @@ class Guard:
             decision = policy.from_error(error)
             if cancelling := self._abandon(job_id, submitting, decision):
                 futures.wait([cancelling], _CANCEL_SECONDS)
-            return decision
+            return decision.about(request.response)
         except BaseException:  # The caller was interrupted.
             self._abandon(job_id, submitting, None)
             raise
-        return self.counted(policy.from_result(result))
+        return self.counted(policy.from_result(result)).about(request.response)
 
     async def decide_async(
         self, request: CheckRequest, submitter: Submitter, policy: GuardPolicy, spent: float = 0.0
@@ -116,11 +118,40 @@ class Guard:
                 with suppress(TimeoutError, PAS2Error):
                     confirmed = asyncio.shield(asyncio.wrap_future(cancelling))
                     await asyncio.wait_for(confirmed, _CANCEL_SECONDS)
-            return decision
+            return decision.about(request.response)
         except BaseException:  # The caller's task was cancelled.
             self._abandon(job_id, submitting, None)
             raise
-        return self.counted(policy.from_result(result))
+        return self.counted(policy.from_result(result)).about(request.response)
+
+    def start_stream(
+        self, first: CheckRequest, submitter: Submitter, job_id: str, policy: GuardPolicy
+    ) -> float | None:
+        """Gives the deadline for each part. None, and no job, for a stream to be checked whole."""
+
+        def submit() -> float | None:
+            request = self._with_methods(first)
+            self._require_worker(request, submitter)
+            seconds = self._fitting_timeout(request)
+            if seconds == PROVIDER_TIMEOUT or not (
+                request.has_evidence and request.methods == ["grounding"] and self._all_stream
+            ):
+                return None
+            stream = {"text": first.response or ""}
+            stream |= {} if policy.threshold is None else {"threshold": str(policy.threshold)}
+            self._intake.submit(request, submitter, "interactive", job_id=job_id, stream=stream)
+            return policy.timeout or seconds
+
+        submitting = self._offloader.start("guard", submit)
+        try:
+            return submitting.result(policy.patience)
+        except TimeoutError:
+            self._abandon(job_id, submitting, None)
+            raise
+
+    def abandon(self, job_id: str, decision: GuardDecision | None) -> None:
+        """Cancel a stream's job, if it has one, without waiting for that."""
+        self._cleanup.add(decision, job_id)
 
     def counted(self, decision: GuardDecision) -> GuardDecision:
         """Have the decision counted in the metrics, without waiting for that."""
@@ -154,7 +185,9 @@ class Guard:
 
     def _require_worker(self, request: CheckRequest, submitter: Submitter) -> None:
         if time.monotonic() - self._worker_seen > _WORKER_SEEN_SECONDS:
-            if lack := next(of_workers(self._fleet.workers()), None):
+            workers = self._fleet.workers()
+            self._all_stream = all(worker.version != "0.1.0" for worker in workers)
+            if lack := next(of_workers(workers), None):
                 self._intake.validate(request, submitter)  # Bad input is never a decision.
                 raise NoWorker(lack.message)
             self._worker_seen = time.monotonic()

@@ -1,6 +1,6 @@
 """Checks that a request is allowed, and stores it as a job. Every way to start work comes here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -49,11 +49,12 @@ class Intake:
         *,
         feed: bool = True,
         archive: bool | None = None,
+        stream: Mapping[str, str] | None = None,
     ) -> str:
         checked_lane(lane)
         permissions, origin = self._gate(submitter)
         permissions.check(request)
-        return self._store.submit(request, lane, key, job_id, feed, archive, origin)
+        return self._store.submit(request, lane, key, job_id, feed, archive, origin, stream)
 
     def submit_many(
         self, requests: Sequence[CheckRequest], submitter: Submitter, lane: Lane, key: str | None

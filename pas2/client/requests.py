@@ -29,6 +29,7 @@ class CommonFields(TypedDict, total=False):
     #: Texts, `{"id", "text"}` objects or LangChain documents.
     context: str | Sequence[Any] | None
     history: Sequence[ChatObject] | None
+    repair: bool | None
     metadata: Mapping[str, Any] | None
     tags: Mapping[str, str] | None
     target_model: str | None

@@ -53,6 +53,7 @@ class Comparison(BaseModel):
     better: int = Field(description="Pairs flagged in A alone")
     by: str | None
     groups: list[Group] = Field(description="The largest rise first")
+    faults: list[Group] = Field(description="Each fault, as if it were all that is flagged")
     warnings: list[str]
     #: The pairs that are flagged in one run alone, the worse ones first.
     flips: list[Pair] = Field(exclude=True)
@@ -80,9 +81,21 @@ class Comparison(BaseModel):
         )
 
 
-def compare_runs(path_a: Path, path_b: Path, by: str | None = None) -> Comparison:
-    """`by` is a column to group by. A pair takes its value from A, or else from B."""
+def compare_runs(
+    path_a: Path, path_b: Path, by: str | None = None, fault: str | None = None
+) -> Comparison:
+    """`by` is a column to group by. A pair takes its value from A, or else from B.
+
+    With `fault`, only the answers that have it count as flagged.
+    """
     a, b = read_run(path_a, by), read_run(path_b, by)
+    for run in (a, b) if fault else ():
+        run.entries = [
+            e._replace(verdict="consistent", faults=[])
+            if _flagged(e) and fault not in e.faults
+            else e
+            for e in run.entries
+        ]
     if by and all(entry.group is None for entry in (*a.entries, *b.entries)):
         known = listing(a.columns | b.columns) or "none that was passed through"
         raise CompareError(f"--by: neither output has a value for {by!r}. They have {known}.")
@@ -94,6 +107,7 @@ def compare_runs(path_a: Path, path_b: Path, by: str | None = None) -> Compariso
     for first, second in compared if by else ():
         grouped.setdefault(first.group or second.group, []).append((first, second))
     groups = [_group(key, members) for key, members in grouped.items()]
+    faults = {name for pair in compared for entry in pair for name in entry.faults}
     whole = _group(None, compared)
     flips = [pair for pair in compared if _flagged(pair[0]) != _flagged(pair[1])]
     refusals = Counter((x.verdict == "refused", y.verdict == "refused") for x, y in compared)
@@ -108,7 +122,8 @@ def compare_runs(path_a: Path, path_b: Path, by: str | None = None) -> Compariso
         worse=whole.worse,
         better=whole.better,
         by=by,
-        groups=sorted(groups, key=lambda g: (-(g.difference.rate or 0), -g.compared, g.key or "")),
+        groups=sorted(groups, key=_by_rise),
+        faults=sorted((_group(name, compared, name) for name in faults), key=_by_rise),
         warnings=list(_warnings(side_a, side_b, compared)),
         flips=sorted(flips, key=lambda pair: _flagged(pair[0])),
     )
@@ -118,10 +133,16 @@ def _flagged(entry: Entry) -> bool:
     return entry.verdict == "hallucination"
 
 
-def _group(key: str | None, pairs: Sequence[Pair]) -> Group:
-    worse = sum(_flagged(b) and not _flagged(a) for a, b in pairs)
-    better = sum(_flagged(a) and not _flagged(b) for a, b in pairs)
-    in_a = sum(_flagged(a) for a, _ in pairs)
+def _by_rise(group: Group) -> tuple[float, int, str]:
+    return -(group.difference.rate or 0), -group.compared, group.key or ""
+
+
+def _group(key: str | None, pairs: Sequence[Pair], fault: str | None = None) -> Group:
+    counts = Counter(
+        tuple(fault in e.faults if fault else _flagged(e) for e in pair) for pair in pairs
+    )
+    worse, better = counts[False, True], counts[True, False]
+    in_a = better + counts[True, True]
     a, b = (Flagged(flagged=n, **dict(share(n, len(pairs)))) for n in (in_a, in_a + worse - better))
     difference = paired_difference(worse, better, len(pairs))
     return Group(

@@ -8,7 +8,7 @@ from string import Template
 
 from pas2.batch.read_back import read_results
 from pas2.batch.results import ResultRow
-from pas2.report.cards import MAX_TEXT, clipped
+from pas2.report.cards import clipped, shortened
 from pas2.report.page import csp_hash, style_sheet, write_page
 
 from .comparison import Comparison, Group, Pair, Side
@@ -24,7 +24,6 @@ MAX_GROUPS = 200
 _OPEN_FLIPS = 5
 _MAX_FINDINGS = 5
 _MAX_QUOTE = 400
-_SOURCES = {"context": "A passage", "answer": "Another answer", "message": "The conversation"}
 
 
 def write_comparison(comparison: Comparison, page: Path) -> None:
@@ -56,6 +55,7 @@ def write_comparison(comparison: Comparison, page: Path) -> None:
         difference=points(comparison.difference.rate),
         interval=difference_interval(comparison.difference),
         groups=_groups(comparison.by, comparison.groups) if comparison.by else "",
+        faults=_groups("Fault", comparison.faults) if comparison.faults else "",
         worse=flips("Newly flagged", worse, comparison.worse),
         better=flips("No longer flagged", better, comparison.better),
     )
@@ -124,6 +124,8 @@ def _flip(a: ResultRow, b: ResultRow, group: str | None, unfolded: bool) -> str:
 def _answer(letter: str, row: ResultRow, with_question: bool) -> str:
     score = "" if row.hallucination_score is None else f", score {row.hallucination_score:.2f}"
     question = escape(clipped(row.original_query, _MAX_QUOTE)) if with_question else ""
+    mended = escape(shortened(row.repaired_response or "", [])[0])
+    repair = mended and f'<strong>Repaired</strong><div class="text" dir="auto">{mended}</div>'
     findings = [escape(clipped(finding, _MAX_QUOTE)) for finding in _findings(row)]
     return (
         f'<div class="answer" data-tone="{row.verdict}">'
@@ -131,14 +133,15 @@ def _answer(letter: str, row: ResultRow, with_question: bool) -> str:
         f'<p class="quiet small" dir="auto">{question}</p>'
         f'<div class="text" dir="auto">{"".join(_marked(row))}</div>'
         f'<p class="quiet small">{escape(clipped(row.summary, _MAX_QUOTE))}</p>'
-        f'<ul class="small">{_wrapped("li", findings[:_MAX_FINDINGS])}</ul></div>'
+        f'<ul class="small">{_wrapped("li", findings[:_MAX_FINDINGS])}</ul>{repair}</div>'
     )
 
 
 def _findings(row: ResultRow) -> list[str]:
     """What speaks against a flagged answer."""
-    against = [
-        f"{evidence.id or _SOURCES[evidence.source]} says: “{evidence.text}”"
+    named = [f"{claim.fault}: {claim.explanation}" for claim in row.claims if claim.fault]
+    against = named or [
+        f"{evidence.name} says: “{evidence.text}”"
         for claim in row.claims
         if claim.status == "contradicted"
         for evidence in claim.evidence
@@ -149,17 +152,18 @@ def _findings(row: ResultRow) -> list[str]:
 
 def _marked(row: ResultRow) -> Iterator[str]:
     """The answer, with a mark on each claim that is not supported, or else on its conflicts."""
-    text = clipped(row.original_response or "", MAX_TEXT)
-    spans = [(c.start, c.end) for c in row.claims if c.status != "supported"] or [
-        (q.start, q.end) for fact in row.conflicting_facts for q in fact.quotes if q.answer == 0
-    ]
+    bad = [claim for claim in row.claims if claim.status != "supported"]
+    quotes = [q for fact in row.conflicting_facts for q in fact.quotes if q.answer == 0]
+    text, spans = shortened(whole := row.original_response or "", bad or quotes)
     position = 0
-    for start, end in sorted(spans):
+    for start, end in sorted(filter(None, spans)):
         start = max(start, position)
         if start < min(end, len(text)):
             yield f"{escape(text[position:start])}<mark>{escape(text[start:end])}</mark>"
             position = end
     yield escape(text[position:])
+    if text != whole:
+        yield f'<p class="caveat small">Shortened at […], from {len(whole):,} characters.</p>'
 
 
 def _wrapped(tag: str, contents: Iterable[str]) -> str:

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ class Entry(NamedTuple):
     question: bytes
     verdict: Verdict
     group: str | None
+    faults: list[str]
 
 
 @dataclass
@@ -45,8 +47,11 @@ class Run:
 
     @property
     def numbered(self) -> bool:
-        """Whether its ids are only the row numbers that a file without ids gets."""
-        return all(entry.id == str(entry.place + 1) for entry in self.entries)
+        """Whether its ids are only the row numbers of a file without ids: all, or a sample."""
+        if not all(entry.id.isdecimal() and len(entry.id) < 10 for entry in self.entries):
+            return False
+        steps = {int(b.id) - int(a.id) for a, b in pairwise(self.entries)} or {1}
+        return min(steps) > 0 and (max(steps) > 1 or self.entries[0].id == "1")
 
 
 def read_run(path: Path, by: str | None) -> Run:
@@ -61,9 +66,11 @@ def read_run(path: Path, by: str | None) -> Run:
     for place, row in enumerate(read_results(path, skip)):
         words = " ".join(row.original_query.casefold().split()).encode()
         question = hashlib.blake2b(words, digest_size=12).digest() if words else b""
-        run.entries.append(Entry(place, row.id, question, row.verdict, by and _group(row, by)))
-        if row.verdict != "inconclusive":
-            run.methods.update(row.methods or ["consistency"])  # The first release had no other.
+        run.entries.append(
+            Entry(place, row.id, question, row.verdict, by and _group(row, by), row.faults)
+        )
+        if row.verdict != "inconclusive" and row.judge != "refusals":
+            run.methods.update(row.methods or ["consistency"])
             # A screen stands in for the judge on some rows of a run, and is no other judge.
             run.judges.update([row.judge] if row.judge and not row.screened else [])
         if len(run.columns) < _MAX_COLUMNS:

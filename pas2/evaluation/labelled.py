@@ -37,6 +37,8 @@ class Example:
     weight: float = 1.0
     #: Whether the check was flagged when it was picked for labelling, if the row says.
     flagged: bool | None = None
+    #: Parts that are known to be right, in an answer whose wrong parts are not given.
+    right_spans: list[Span] | None = None
 
 
 def read_examples(
@@ -107,6 +109,7 @@ def _example(item: Item, request: CheckRequest, label: str, gold: list[str]) -> 
         answers,
         spans=spans,
         sentences=None if spans is None else _spans(item, "sentences", request.response),
+        right_spans=_spans(item, "right_spans", request.response),
         weight=_weight(_cell(item, ["weight"])),
         flagged=_truth(_cell(item, ["flagged"])),
     )

@@ -56,6 +56,9 @@ class Screening(BaseModel):
     skipped_share: float
     wrong: int
     wrong_share: float | None
+    #: Of all right answers, and of all wrong ones, the share that it settles as consistent.
+    right_skipped: float | None
+    wrong_let_through: float | None
 
 
 class Summary(BaseModel):
@@ -216,10 +219,17 @@ def _screening(outcomes: list[Outcome], settings: Settings) -> Screening | None:
         return None
     skipped = [outcome for outcome in outcomes if outcome.screened]
     wrong = [(bool(outcome.hallucinated), outcome.example.weight) for outcome in skipped]
+
+    def share_skipped(label: bool) -> float | None:
+        own = (o for o in outcomes if bool(o.hallucinated) is label)
+        return metrics.share((o.screened, o.example.weight) for o in own)
+
     return Screening(
         judge=judge,
         skipped=len(skipped),
         skipped_share=sum(weights(skipped)) / sum(weights(outcomes)),
         wrong=sum(label for label, _ in wrong),
         wrong_share=metrics.share(wrong),
+        right_skipped=share_skipped(False),
+        wrong_let_through=share_skipped(True),
     )

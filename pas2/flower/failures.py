@@ -1,8 +1,7 @@
 """Failed tasks that Flower should show, though it did not hear of them or has dropped them.
 
-Flower holds only its newest tasks, in memory. A failure comes back from one of two places in
-Redis. One is a list of those that Flower heard, which covers the jobs that `pas2 batch` has freed.
-The other is the job's own record, which covers the time while Flower was down.
+Flower holds only its newest tasks, in memory. Redis has a list of the failures that Flower heard,
+and for the time while it was down, the workers' own list of causes.
 """
 
 import json
@@ -11,7 +10,6 @@ from typing import Any
 
 from pas2.client import Client
 from pas2_core.jobs.connection.link import milliseconds
-from pas2_core.jobs.overview import JobSummary
 
 #: As many as `pas2 jobs list --status failed` can show.
 MAX_FAILURES = 1000
@@ -43,6 +41,7 @@ class FailureLog:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._key = client.link.key("flower", "failures")
+        self._causes = client.link.key("causes")
 
     def add(self, failure: Failure) -> None:
         retention = milliseconds(self._client.fleet.limits().retention)
@@ -55,18 +54,21 @@ class FailureLog:
     def read(self) -> list[Failure]:
         with self._client.link.redis() as redis:
             heard = [json.loads(entry) for entry in redis.lrange(self._key, 0, -1)]
+            ended = [entry.decode().split(" ") for entry in redis.lrange(self._causes, 0, -1)]
+        causes = {job_id: (code, int(time) / 1000) for job_id, code, time in reversed(ended)}
+        for job in self._client.inspector.jobs("failed", MAX_FAILURES):
+            causes[job.id] = job.error or "", job.ended or job.created
         known = {job_of(failure["uuid"]) for failure in heard}
-        jobs = self._client.inspector.jobs("failed", MAX_FAILURES)
-        return heard + [_from_record(job) for job in jobs if job.id not in known]
+        return heard + [_unheard(job, *cause) for job, cause in causes.items() if job not in known]
 
 
-def _from_record(job: JobSummary) -> Failure:
+def _unheard(job_id: str, code: str, time: float) -> Failure:
     return {
-        "uuid": f"{job.id}-judge",
+        "uuid": f"{job_id}-judge",
         "name": "pas2.judge",
-        "args": repr([job.id]),
-        "exception": f"CheckFailed({job.error!r})",
-        "received": job.ended or job.created,
-        "timestamp": job.ended or job.created,
+        "args": repr([job_id]),
+        "exception": f"CheckFailed({code!r})",
+        "received": time,
+        "timestamp": time,
         "hostname": UNKNOWN_WORKER,
     }

@@ -43,12 +43,6 @@ def _template(name: str) -> str:
     return str(Path(__file__).with_name(name))
 
 
-def _with_cause(task: Any) -> Any:
-    if task.state == "FAILURE":
-        task.result = cause_of(task.exception or "")
-    return task
-
-
 class _TaskPage(BaseHandler):  # type: ignore[misc]
     """A task, with a link to its job. For a job's id, or a task that Flower lacks, the job."""
 
@@ -75,7 +69,12 @@ class _FailureKeeper:
 
     def _on_event(self, _: Any, event: dict[str, Any]) -> None:
         """Comes before the state takes the event in, so the task is read a moment later."""
-        if event["type"] == "task-failed" and not event.get("recalled"):
+        if event["type"] != "task-failed":
+            return
+        event["result"] = cause_of(
+            event.get("exception") or ""
+        )  # Which Flower shows, and searches.
+        if not event.get("recalled"):
             self._loop.add_callback(self._keep, event["uuid"])
 
     async def _keep(self, task_id: str) -> None:
@@ -107,7 +106,6 @@ def run(celery_app: Any, client: Client, arguments: Sequence[str]) -> None:
     command.setup_logging()
     # It warns four times whenever no worker is up yet, which is so at each start of `pas2 up`.
     logging.getLogger("flower.inspector").setLevel(logging.ERROR)
-    options.format_task = _with_cause
     # A worker's page asks eight questions at once, and each holds one connection while it waits
     # for a second. With the workers' small pool, they would wait for each other for ever.
     celery_app.conf.broker_pool_limit = _CONNECTIONS

@@ -38,6 +38,7 @@ def card(row: ResultRow) -> dict[str, Any]:
         "summary": clipped(row.summary),
         "reasoning": clipped(row.reasoning),
         "judge": row.judge,
+        "repaired_response": row.repaired_response and shortened(row.repaired_response, [])[0],
         "job_id": row.job_id,
         "error": row.error and _notice(row.error),
         "warnings": list(map(_notice, row.warnings)),
@@ -108,7 +109,8 @@ def _claim(claim: Claim, span: Span | None) -> dict[str, Any]:
         for quote in claim.evidence[:_MAX_EVIDENCE]
     ]
     text = clipped(claim.text, _MAX_QUOTED)
-    return _place(span, text=text, status=claim.status, score=claim.score, evidence=evidence)
+    own = claim.model_dump(include={"status", "score", "fault", "explanation"})
+    return _place(span, text=text, evidence=evidence, **own)
 
 
 def _answer(answer: Answer, text: str) -> dict[str, Any]:

@@ -29,6 +29,7 @@ class _Entry(NamedTuple):
     query: str
     #: Of its error and its warnings, with spaces between. A failed check's job id is here too.
     codes: str
+    faults: list[str]
 
 
 class Digest:
@@ -40,6 +41,7 @@ class Digest:
         self._usage: Counter[str] = Counter()
         self._cost = 0.0
         self._seconds = {stage: array("f") for stage in Timings.model_fields}
+        self._faults: Counter[str] = Counter()
         self._failures = _Causes()
         self._warnings = _Causes()
         self._names: dict[str, Counter[str]] = {"models": Counter(), "judges": Counter()}
@@ -56,6 +58,7 @@ class Digest:
             bar = round(round(risk, 3) * 1000) * BINS // 1000
             self._histogram[row.verdict][min(bar, BINS - 1)] += 1
         self._count_effort(row)
+        self._faults.update(row.faults)
         if row.verdict == "inconclusive":
             error = row.error
             self._failures.add(error.code if error else "unknown", error.message if error else "")
@@ -82,7 +85,7 @@ class Digest:
         query = clipped(row.original_query, _QUESTION_CHARS)
         codes = [*dict.fromkeys(notice.code for notice in (row.error, *row.warnings) if notice)]
         codes += [row.job_id] if row.error and row.job_id else []
-        entry = _Entry(risk, -self.rows, clipped(row.id, 100), query, " ".join(codes))
+        entry = _Entry(risk, -self.rows, clipped(row.id, 100), query, " ".join(codes), row.faults)
         _push(self._listed[row.verdict], entry, MAX_LISTED)
         cards = self._cards[row.verdict]
         most = self._details if row.verdict == "hallucination" else -(-self._details // 4)
@@ -90,7 +93,7 @@ class Digest:
             _push(cards, (*entry[:2], card(row)), most)
 
     def data(self) -> dict[str, Any]:
-        """What the page reads. A check is [verdict, score, id, question, codes, card]."""
+        """What the page reads. A check is [verdict, score, id, question, codes, card, faults]."""
         order = ["hallucination", "inconclusive", "refused", "consistent"]
         cards = {early: card for heap in self._cards.values() for _, early, card in heap}
         return {
@@ -99,6 +102,7 @@ class Digest:
             "histogram": {v: self._histogram[v] for v in ("consistent", "hallucination")},
             "usage": {**self._usage, "cost": self._cost},
             "seconds": {stage: _spread(times) for stage, times in self._seconds.items() if times},
+            "faults": self._faults.most_common(_MAX_CAUSES),
             "failures": self._failures.table(),
             "warnings": self._warnings.table(),
             **{kind: [n for n, _ in names.most_common(5)] for kind, names in self._names.items()},
@@ -111,6 +115,7 @@ class Digest:
                     entry.query,
                     entry.codes,
                     cards.get(entry.earliness),
+                    entry.faults,
                 ]
                 for index, verdict in enumerate(order)
                 for entry in sorted(self._listed[verdict], reverse=True)

@@ -3,7 +3,7 @@
 import { byId, setValue } from "../server/static/shared/dom.js";
 
 /** Each is the id of a control, and its name in the address. */
-const FILTERS = ["search", "verdict", "score", "under"];
+const FILTERS = ["search", "verdict", "fault", "score", "under"];
 
 /** As the controls have them. */
 export function filters() {
@@ -39,7 +39,7 @@ export function watchFilters(show) {
   for (const name of FILTERS) {
     byId(name).oninput = () => {
       // Typing in one box is one step for Back, however many keys it takes.
-      const goesOn = name !== "verdict" && history.state === name;
+      const goesOn = byId(name).tagName !== "SELECT" && history.state === name;
       history[goesOn ? "replaceState" : "pushState"](name, "", addressOf(filters()));
       showFiltered();
     };

@@ -49,11 +49,14 @@ function searchable(check) {
   return check.searchable ??= folded([id, query, codes, card && textsOf(card)].flat(Infinity).join("\n"));
 }
 
-function matching(checks, { search, verdict, score, under }) {
+function matching(checks, { search, verdict, fault, score, under }) {
+  // A row's number is a part of many other numbers, so an id that matches whole is the only match.
+  const named = checks.filter((check) => check.id === search.trim());
   const terms = folded(search).split(/\s+/).filter(Boolean);
   const [least, limit] = [Number(score || 0), Number(under || Infinity)];
   const isInRange = (check) => check.score !== null && check.score >= least && check.score < limit;
-  return checks.filter((check) => (!verdict || check.verdict === verdict)
+  return (search && named.length ? named : checks).filter((check) => (!verdict || check.verdict === verdict)
+    && (!fault || check.faults.includes(fault))
     && (!(score || under) || isInRange(check))
     && terms.every((term) => searchable(check).includes(term)));
 }

@@ -1,7 +1,7 @@
 // The top of the report: counts, scores, cost and failures. A click on any of them filters the list.
 
 import { button, byId, fill, make, said, toned } from "../server/static/shared/dom.js";
-import { capital, count, counted, dollars, percent } from "../server/static/shared/format.js";
+import { capital, count, counted, dollars, faultName, percent } from "../server/static/shared/format.js";
 import { filterBy, filters } from "./filters.js";
 
 function showHeader({ rows, models, judges, caveat }) {
@@ -87,6 +87,12 @@ function showCauses({ failures, warnings }) {
   fill(byId("warnings"), warnings.length && make("h3", "", "Warnings"), causes(warnings, ""));
 }
 
+function showFaults({ faults }) {
+  fill(byId("faults"), faults.length && make("h2", "", "Flagged answers by fault"), faults.map(([fault, n]) => (
+    make("div", "cause", make("div", "", toggle("plain", { fault }, faultName(fault)), make("span", "", count(n)))))));
+  byId("fault").append(...faults.map(([fault]) => new Option(faultName(fault), fault)));
+}
+
 export function showOverview(data) {
-  for (const show of [showHeader, showVerdicts, showHistogram, showEffort, showCauses]) show(data);
+  for (const show of [showHeader, showVerdicts, showHistogram, showEffort, showFaults, showCauses]) show(data);
 }

@@ -24,7 +24,10 @@ _SHARED = "server/static/shared"
 _STYLES = [f"{_SHARED}/theme.css", f"{_SHARED}/answers.css", "report/report.css"]
 #: Each stands after those that it imports.
 _SCRIPTS = [
-    *(f"{_SHARED}/{name}.js" for name in ("dom", "format", "marks", "claims", "answers")),
+    *(
+        f"{_SHARED}/{name}.js"
+        for name in ("dom", "format", "markdown", "marks", "claims", "answers")
+    ),
     f"{_SHARED}/explanation.js",
     *(f"report/{name}.js" for name in ("filters", "overview", "list", "report")),
 ]

@@ -6,8 +6,8 @@ import { showList } from "./list.js";
 import { showApplied, showOverview } from "./overview.js";
 
 const report = JSON.parse(byId("data").textContent);
-const everyCheck = report.checks.map(([verdict, score, id, query, codes, card]) => (
-  { verdict: report.order[verdict], score, id, query, codes, card }
+const everyCheck = report.checks.map(([verdict, score, id, query, codes, card, faults]) => (
+  { verdict: report.order[verdict], score, id, query, codes, card, faults }
 ));
 
 showOverview(report);

@@ -71,17 +71,17 @@ def create_app(service: Service) -> FastAPI:
 def _complete(document: dict[str, Any], needs_token: bool) -> None:
     """Add what FastAPI cannot see. It keeps the document, so this changes what it serves."""
     failure = {"application/json": {"schema": {"$ref": "#/components/schemas/Failure"}}}
-    if needs_token:
-        document["components"]["securitySchemes"] = {
-            "token": {"type": "http", "scheme": "bearer"},
-            "gateway_token": {"type": "apiKey", "in": "header", "name": "x-api-key"},
-        }
+    document["components"]["securitySchemes"] = {
+        "token": {"type": "http", "scheme": "bearer"},
+        "gateway_token": {"type": "apiKey", "in": "header", "name": "x-api-key"},
+    }
+    or_none: list[dict[str, list[str]]] = [] if needs_token else [{}]
     for path, operations in document["paths"].items():
         for operation in operations.values():
-            if needs_token and path.startswith("/v1/"):
-                operation["security"] = [{"token": []}]
-            elif needs_token and path == LITELLM_PATH:
-                operation["security"] = [{"gateway_token": []}, {"token": []}]
+            if path.startswith("/v1/"):
+                operation["security"] = [{"token": []}, *or_none]
+            elif path == LITELLM_PATH:
+                operation["security"] = [{"gateway_token": []}, {"token": []}, *or_none]
             for status, response in operation["responses"].items():
                 if int(status) >= 400:
                     response["content"] = {"*/*": {}} if path == TRACES_PATH else failure

@@ -10,6 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from pas2_core.errors import JobNotFound
 from pas2_core.history import Facets, HistoryUnavailable, Label, Page
+from pas2_core.history.models import LabelChanged
 from pas2_core.jobs.submitting import DEFAULT_PROJECT
 from pas2_core.models import ENDED
 
@@ -42,7 +43,7 @@ async def get_statistics(
     view: CallersView,
     chosen: CallersFilter,
     by: Annotated[
-        str, Query(description="`tag:NAME`, `model`, `project`, `error`, `day` or `hour`")
+        str, Query(description="`tag:NAME`, `model`, `project`, `error`, `fault`, `day` or `hour`")
     ] = "day",
 ) -> Statistics:
     """Volume, cost and the flagged rate with its 95% interval, in groups and in total."""
@@ -77,10 +78,12 @@ async def label_check(view: CallersView, id: Id, body: NewLabel) -> Label:
     view.history()
     if (await view.check(id)).status not in ENDED:
         raise Refusal(409, "not_ended", "This check has not ended: label it once it has.")
-    scope = view.caller.scope
-    return await view.ask_history(
-        lambda history: history.label(id, body.hallucinated, body.note, scope, body.sampled)
-    )
+    try:
+        return await view.ask_history(
+            lambda history: history.label(id, project=view.caller.scope, **dict(body))
+        )
+    except LabelChanged as error:
+        raise Refusal(409, "label_changed", str(error)) from None
 
 
 @router.delete("/checks/{id}/label", status_code=204, responses=documented(404))

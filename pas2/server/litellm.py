@@ -69,7 +69,8 @@ class GuardrailCall(BaseModel):
 
 
 class GuardrailReply(BaseModel):
-    action: Literal["NONE", "BLOCKED"]
+    action: Literal["NONE", "BLOCKED", "GUARDRAIL_INTERVENED"]
+    texts: list[str] | None = None
     blocked_reason: str | None = None
 
 
@@ -85,6 +86,9 @@ async def litellm_guardrail(
     decision = await _decision(view, http, call, policy, fields)
     if decision is None or decision.allowed:
         return GuardrailReply(action="NONE")
+    if decision.text:
+        others = [""] * (len(call.texts or ()) - 1)
+        return GuardrailReply(action="GUARDRAIL_INTERVENED", texts=[decision.text, *others])
     # The gateway shows this to its user, so it must not quote the answer that it withholds.
     why = _FLAGGED if decision.reason == "flagged" else _UNCHECKED
     check = f", check {decision.result.job_id}" if decision.result else ""
@@ -162,7 +166,7 @@ async def _decision(
         decision = await decide(
             view, http, parse_request(asked | fields | {"response": reply}), policy
         )
-        if decision.allowed:
+        if decision.text:
             await note_allowed()
         return decision
     except InvalidRequest as error:

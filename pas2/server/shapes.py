@@ -5,9 +5,12 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
 from pas2.client.decisions import GuardPolicy
+from pas2_core import VERSION
 from pas2_core.history import Group, Label, ReviewFigures, StoredCheck
+from pas2_core.history.models import ClaimLabel
 from pas2_core.jobs.batches import BatchCounts
 from pas2_core.models import CheckRequest, CheckResult, Lane, Status
+from pas2_core.models.request import MAX_CLAIMS
 
 MAX_BATCH = 10_000
 
@@ -110,6 +113,12 @@ class NewLabel(BaseModel):
     hallucinated: StrictBool
     note: str | None = None
     sampled: StrictBool = Field(False, description="Whether the review queue chose the check")
+    claims: list[ClaimLabel] | None = Field(
+        None, max_length=MAX_CLAIMS, description="Labels of single claims. Null keeps the old ones"
+    )
+    replaces: float | None = Field(
+        None, description="The `labelled_at` that you saw, or 0. If there is a newer label, 409"
+    )
 
 
 class Statistics(BaseModel):
@@ -131,6 +140,7 @@ class Identity(BaseModel):
 
 class Health(BaseModel):
     status: Literal["ok"]
+    version: str = VERSION
     workers: int = Field(description="Those that take jobs. With none, checks wait.")
 
 

@@ -60,7 +60,7 @@ class Conversation:
         self.model: str | None = None
         self.id: str | None = None
         #: How the last reply ended, if not well, as `CheckRequest.response_outcome` says it.
-        self.outcome: str | None = None
+        self.outcome: Any = None
         #: Earlier messages stayed on the provider's server.
         self.is_partial = False
         self.speaker = speaker

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
-from pas2_core.detection.claims import ParsedAnswer, Sentence, read_answer
+from pas2_core.detection.claims import ParsedAnswer, Sentence, Span, read_answer
 from pas2_core.models import (
     Chat,
     Claim,
@@ -15,6 +15,7 @@ from pas2_core.models import (
     Message,
     Method,
     Notice,
+    Passage,
     Quote,
     Stance,
 )
@@ -54,10 +55,21 @@ class CaseAnswer:
     text: str
     #: 0 for the model under test, then 1, 2, ... for each verifier.
     verifier: int = 0
+    #: Of a stream, only the sentences that end after this span's start, and by its end, are judged.
+    within: Span | None = None
 
     @cached_property
     def parsed(self) -> ParsedAnswer:
-        return read_answer(self.text, self.query)
+        whole = read_answer(self.text, self.query)
+        if not (within := self.within):
+            return whole
+        parts = (whole.sentences, whole.claims)
+        sentences, claims = ([s for s in some if within[0] < s.end <= within[1]] for some in parts)
+        return ParsedAnswer(sentences, claims)
+
+    @cached_property
+    def by_end(self) -> dict[int, Sentence]:
+        return {each.end: each for each in (*self.parsed.sentences, *self.claims)}
 
     @property
     def claims(self) -> list[Sentence]:
@@ -98,6 +110,10 @@ class Case:
     #: Every message of the request, the question included.
     conversation: Sequence[Message] = ()
     turn: Turn = field(default_factory=Turn)
+    #: The passages that a citation marker can name. Empty unless they came as a list.
+    citable: Sequence[Passage] = ()
+    #: Keeps the index of `sources`, for every case that has the same ones.
+    indexes: dict[str, Any] = field(default_factory=dict)
 
     @property
     def methods(self) -> list[Method]:
@@ -121,6 +137,8 @@ class Finding:
     best: int | None = None
     #: Every difference is accounted for and every claim supported: a paid judge can be skipped.
     clear: bool = False
+    #: Of the trained model that found this.
+    version: str | None = None
     warnings: list[Notice] = field(default_factory=list)
 
 

@@ -65,6 +65,8 @@ class Support(NamedTuple):
     evidence: Sequence[Evidence] = ()
     #: If it passes: the evidence was seen to bear it out, which is more than finding no fault.
     borne_out: bool = True
+    #: If it fails: its `Claim.fault`, where only the scorer can tell.
+    fault: str | None = None
 
     @property
     def fails(self) -> bool:
@@ -103,7 +105,7 @@ def conclude(
     if case.sources:
         supports = _evidence_first(grounded, repeated, consistency)
         score = _raised(_worst(supports), 1 - _INSTABILITY * consistency)
-        summaries.append(_grounding_summary(grounded, passed))
+        summaries.append(grounding_summary([*map(_status, grounded)], passed))
     detected = score > THRESHOLD
     claims = [_claim(case.original, support) for support in supports]
     if pairs:
@@ -170,7 +172,7 @@ def _evidence_first(
         if other and support.fails:
             support = support._replace(risk=_raised(support.risk, 1 - _INSTABILITY * other.risk))
         elif other and other.fails and consistency > THRESHOLD and not support.borne_out:
-            support = other
+            support = other._replace(fault="inconsistent")
         supports.append(support)
     return supports
 
@@ -229,20 +231,24 @@ def _reconciled(pairs: Pairs, agreement: Agreement, score: float) -> list[Suppor
     return settled
 
 
+def _status(support: Support) -> ClaimStatus:
+    if not support.fails:
+        return "supported"
+    return "contradicted" if support.contradicted else "unsupported"
+
+
 def _claim(answer: CaseAnswer, support: Support) -> Claim:
-    status: ClaimStatus = "contradicted" if support.contradicted else "unsupported"
     evidence = support.evidence[:_MOST_EVIDENCE]
-    return answer.claim(
-        support.claim, status if support.fails else "supported", support.risk, evidence
-    )
+    claim = answer.claim(support.claim, _status(support), support.risk, evidence)
+    claim.fault = support.fault if support.fails else None
+    return claim
 
 
-def _grounding_summary(grounded: Sequence[Support], passed: str) -> str:
-    failed = [support for support in grounded if support.fails]
-    contradicted = sum(support.contradicted for support in failed)
-    if not grounded:
+def grounding_summary(statuses: Sequence[ClaimStatus], passed: str) -> str:
+    if not statuses:
         return "The answer makes no claim to check against the evidence."
-    total, lacking = len(grounded), len(failed) - contradicted
+    total = len(statuses)
+    contradicted, lacking = statuses.count("contradicted"), statuses.count("unsupported")
     if contradicted:
         rest = f", and does not support {lacking} more" if lacking else ""
         return f"The evidence contradicts {_of_claims(contradicted, total)}{rest}."
@@ -282,7 +288,7 @@ def _reasoning(case: Case, conflicts: Sequence[ConflictingFact], claims: Sequenc
     reasons = [fact.description for fact in conflicts]
     if case.others and not conflicts:
         reasons.append("No name, date or number differs.")
-    reasons += [f"Nothing supports {_mention(claim.text)}." for claim in lone]
+    reasons += [f"Nothing supports {mention(claim.text)}." for claim in lone]
     if case.declined:
         reasons.append(f"Refusals, which are no conflict: {case.declined}.")
     return " ".join(reasons)
@@ -292,8 +298,8 @@ def _ungrounded(case: Case, grounded: Sequence[Support]) -> list[ConflictingFact
     """One for each claim that the evidence contradicts."""
     return [
         ConflictingFact(
-            description=f"The answer says {_mention(support.claim.text)}, "
-            f"and the evidence says {_mention(support.evidence[0].text)}.",
+            description=f"The answer says {mention(support.claim.text)}, "
+            f"and the evidence says {mention(support.evidence[0].text)}.",
             quotes=[case.original.quote(support.claim.start, support.claim.end)],
         )
         for support in grounded
@@ -311,14 +317,14 @@ def _disputed(original: CaseAnswer, pairs: Pairs) -> list[ConflictingFact]:
     for span in sorted(disputed, key=lambda span: -len(disputed[span]))[:_MOST_CONFLICTS]:
         rivals = disputed[span]
         quotes = [original.quote(*span), *(answer.quote(*clash.other) for answer, clash in rivals)]
-        first, *rest = (_mention(quote.text) for quote in quotes)
+        first, *rest = (mention(quote.text) for quote in quotes)
         topic = _TOPICS.get(rivals[0][1].kind, "answers")
         description = f"Different {topic}: {first} against {', '.join(dict.fromkeys(rest))}."
         facts.append(ConflictingFact(description=description, quotes=quotes))
     return facts
 
 
-def _mention(text: str) -> str:
+def mention(text: str) -> str:
     text = " ".join(text.split()).removesuffix(".") or text
     return f'"{text if len(text) <= _LONGEST_MENTION else text[: _LONGEST_MENTION - 1] + "…"}"'
 

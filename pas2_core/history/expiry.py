@@ -22,6 +22,7 @@ _KEPT = (
     "confidence_score",
     "methods",
     "judge",
+    "judge_version",
     "screened",
     "usage",
     "timings",

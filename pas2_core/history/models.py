@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from pas2_core.errors import InvalidRequest
+from pas2_core.errors import InvalidRequest, PAS2Error
 from pas2_core.models import CheckResult, Status, Verdict
 from pas2_core.models.progress import ENDED
 from pas2_core.models.request import MAX_TAGS
@@ -48,6 +48,9 @@ class Filter:
     search: str | None = None
     label: str | None = None
     batch: str | None = None
+    fault: str | None = None
+    #: Only the checks that a screen settled.
+    screened: bool = False
 
     def __post_init__(self) -> None:
         choices = {"verdict": get_args(Verdict), "status": ENDED, "label": get_args(LabelChoice)}
@@ -57,7 +60,7 @@ class Filter:
         for name in ("since", "until"):
             if not math.isfinite(getattr(self, name) or 0):
                 raise InvalidRequest(f"{name}: must be a time", name)
-        for name in ("project", "error", "model", "search", "batch"):
+        for name in ("project", "error", "model", "search", "batch", "fault"):
             checked_text(getattr(self, name) or "", name, MAX_FILTER_CHARS)
         if len(self.tags) > MAX_TAGS:
             raise InvalidRequest(f"tag: a check has at most {MAX_TAGS} tags", "tag")
@@ -84,6 +87,18 @@ class EndedCheck(BaseModel):
     text_expired: bool = False
 
 
+class ClaimLabel(BaseModel):
+    """What a person says of `original_response[start:end]`."""
+
+    start: int = Field(ge=0)
+    end: int = Field(ge=0)
+    hallucinated: bool
+
+
+class LabelChanged(PAS2Error):
+    """Somebody else has labelled the check since the caller read it."""
+
+
 class Label(BaseModel):
     """What a person says of the original answer."""
 
@@ -91,6 +106,7 @@ class Label(BaseModel):
     note: str | None = None
     sampled: bool = Field(False, description="Whether the review queue chose the check")
     labelled_at: float
+    claims: list[ClaimLabel] = []
 
 
 class StoredCheck(BaseModel):

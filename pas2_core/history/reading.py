@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Row, select
 from pas2_core.models import CheckResult
 
 from . import expiry
-from .models import Label, StoredCheck
-from .schema import PER_MILLISECOND, checks, contents
+from .models import ClaimLabel, Label, StoredCheck
+from .schema import CLAIM_MARK, PER_MILLISECOND, checks, contents, tags
 
 
 def load(
@@ -25,7 +25,16 @@ def load(
     found = connection.execute(query.where(checks.c.position.in_(positions)))
     rows = {row.position: row for row in found}
     oldest = expiry.oldest_with_text(connection)
-    return [_check(rows[position], oldest) for position in positions if position in rows]
+    loaded = {
+        position: _check(rows[position], oldest) for position in positions if position in rows
+    }
+    if labels := {position: check.label for position, check in loaded.items() if check.label}:
+        marks = select(tags).where(tags.c.position.in_(labels), tags.c.name.startswith(CLAIM_MARK))
+        for mark in connection.execute(marks.order_by(tags.c.name)):
+            start, end = map(int, mark.name.removeprefix(CLAIM_MARK).split("-"))
+            claim = ClaimLabel(start=start, end=end, hallucinated=mark.value == "wrong")
+            labels[mark.position].claims.append(claim)
+    return list(loaded.values())
 
 
 def _check(row: Row[Any], oldest_with_text: int) -> StoredCheck:

@@ -153,4 +153,7 @@ def exported_line(check: StoredCheck, weight_by_kind: dict[str | None, float]) -
         "flagged": result.verdict == "hallucination",
         "weight": weight_by_kind.get(_kind(result.verdict), 1.0),
     }
+    for name, is_wrong in (("spans", True), ("right_spans", False)):
+        if spans := [[c.start, c.end] for c in label.claims if c.hallucinated == is_wrong]:
+            row[name] = spans
     return json.dumps(row).encode() + b"\n"

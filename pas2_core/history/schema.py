@@ -81,6 +81,9 @@ contents = Table(
     Column("request", Text),
 )
 
+#: Beside a check's own tags, this holds PAS2's marks on it. Their names begin with a colon, which
+#: no tag's does, and they are not counted in the totals.
+FAULT_MARK, CLAIM_MARK, SCREENED_MARK = ":fault:", ":claim:", ":screened"
 tags = Table(
     "pas2_tags",
     metadata,

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, exists, false, 
 from . import words
 from .database import is_sqlite
 from .models import JUDGED, Filter
-from .schema import DAY, PER_MILLISECOND, checks, tags, totals
+from .schema import DAY, FAULT_MARK, PER_MILLISECOND, SCREENED_MARK, checks, tags, totals
 
 ID = re.compile(r"[0-9a-f]{32}")
 #: Times are cut to this, in the year 5138, so that a position fits in 64 bits.
@@ -70,6 +70,8 @@ def selection(
     Unless `indexed`, none is chosen, and the caller's ORDER BY decides.
     """
     fields, own_tags = field_values(chosen), dict(chosen.tags)
+    own_tags |= {FAULT_MARK + chosen.fault: ""} if chosen.fault else {}
+    own_tags |= {SCREENED_MARK: ""} if chosen.screened else {}
     search = (chosen.search or "").strip()
     labelled = chosen.label not in (None, "none")
     query: Select[Any] = select().select_from(checks)

@@ -2,10 +2,11 @@
 
 Whole days and whole hours come from the totals, and only the odd minutes at either end of the
 period from the checks themselves. With several tags there are totals for whole days only. A filter
-by words, label or batch counts the checks.
+by words, label, batch, fault or screen counts the checks.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import starmap
 from typing import Any
@@ -23,6 +24,7 @@ from sqlalchemy import (
 )
 
 from pas2_core.errors import InvalidRequest
+from pas2_core.models.result import FAULTS
 
 from .database import is_sqlite
 from .intervals import share
@@ -60,8 +62,21 @@ def groups_and_total(connection: Connection, chosen: Filter, by: str) -> tuple[l
         rows = _sums(connection, chosen, [by], MAX_GROUPS)
         every = _added(rows) if len(rows) < MAX_GROUPS else _sums(connection, chosen, [])[0]
         return [_group(row["key0"], row) for row in rows if row["key0"]], _group(None, every)
+    if by == "fault":
+        every = _sums(connection, chosen, [])[0]
+        total = _group(None, every)
+        faults = [chosen.fault] if chosen.fault else FAULTS
+        found = [_group(f, _sums(connection, replace(chosen, fault=f), [])[0]) for f in faults]
+        # A check counts under each of its faults, whose rate is out of all that were judged.
+        rates = ({"judged": total.judged, **dict(share(g.flagged, total.judged))} for g in found)
+        found = [
+            g.model_copy(update=rate) for g, rate in zip(found, rates, strict=True) if g.checks
+        ]
+        return sorted(found, key=lambda group: -group.checks), total
     if not (by.startswith("tag:") and TAG_NAME.fullmatch(by[4:])):
-        raise InvalidRequest("by: must be tag:NAME, model, project, error, day or hour", "by")
+        raise InvalidRequest(
+            "by: must be tag:NAME, model, project, error, fault, day or hour", "by"
+        )
     checked_text(by, "by", MAX_FILTER_CHARS)
     rows = _sums(connection, chosen, [by], MAX_GROUPS)
     found = [_group(row["key0"], row) for row in rows]
@@ -122,7 +137,7 @@ def _sums(
         *([DAY] if "hour" not in keys else []),
         *([HOUR] if one_tag else []),
     ]
-    if chosen.search or chosen.label or chosen.batch is not None:
+    if chosen.search or chosen.label or chosen.batch is not None or chosen.fault or chosen.screened:
         spans = []
 
     def part(span: int | None, within: tuple[int, int]) -> Select[Any]:

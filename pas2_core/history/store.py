@@ -17,19 +17,22 @@ from pas2_core.settings import Settings
 from . import expiry, reading, review, statistics, words, writing
 from .database import Database, own_database, own_database_url
 from .entries import ended_check
+from .inserting import insert
 from .models import (
+    ClaimLabel,
     EndedCheck,
     Facets,
     Filter,
     Group,
     Label,
+    LabelChanged,
     Page,
     ReviewFigures,
     StoredCheck,
     checked_text,
 )
 from .projects import Projects
-from .schema import DAY, checks, contents, erasures
+from .schema import CLAIM_MARK, DAY, checks, contents, erasures, tags
 from .selection import ID, selection
 
 MAX_PAGE = 500
@@ -117,17 +120,30 @@ class History:
         note: str | None = None,
         project: str | None = None,
         sampled: bool = False,
+        claims: Sequence[ClaimLabel] | None = None,
+        replaces: float | None = None,
     ) -> Label:
-        """A labelled check keeps its text. Once `sampled`, it stays so when its label changes."""
+        """A labelled check keeps its text. Once `sampled`, it stays so when its label changes.
+
+        `replaces` is the `labelled_at` that the caller saw, or 0 for no label: see `LabelChanged`.
+        """
         checked_text(note or "", "note", MAX_NOTE_CHARS)
-        old = self._ended(job_id, project).label
+        check = self._ended(job_id, project)
+        old, answer = check.label, check.result.original_response if check.result else None
+        if claims is None:
+            claims = [c for c in (old.claims if old else ()) if hallucinated or not c.hallucinated]
+        elif not all(c.start < c.end <= len(answer or "") for c in claims):
+            raise InvalidRequest("claims: must lie within the answer", "claims")
+        elif any(claim.hallucinated for claim in claims) and not hallucinated:
+            raise InvalidRequest("claims: an answer with a wrong claim is hallucinated", "claims")
         label = Label(
             hallucinated=hallucinated,
             note=note,
             sampled=sampled or bool(old and old.sampled),
             labelled_at=time.time(),
+            claims=[*claims],
         )
-        self._set_label(job_id, label)
+        self._set_label(job_id, label, replaces)
         return label
 
     def unlabel(self, job_id: str, project: str | None = None) -> None:
@@ -237,10 +253,23 @@ class History:
             return check
         raise _not_found()
 
-    def _set_label(self, job_id: str, label: Label | None) -> None:
+    def _set_label(self, job_id: str, label: Label | None, replaces: float | None = None) -> None:
         fields = label.model_dump() if label else defaultdict(lambda: None)
         with self.database.writing() as connection:
             position = _position_by_id(connection, job_id)
+            stored = select(checks.c.labelled_at).where(checks.c.position == position)
+            if replaces not in (None, connection.scalar(stored) or replaces):
+                raise LabelChanged("Somebody else has labelled this check meanwhile.")
+            own = tags.c.position == position
+            connection.execute(tags.delete().where(own, tags.c.name.startswith(CLAIM_MARK)))
+            marks = {
+                f"{CLAIM_MARK}{claim.start:08}-{claim.end}": "wrong"
+                if claim.hallucinated
+                else "right"
+                for claim in (label.claims if label else ())
+            }
+            rows = [{"position": position, "name": k, "value": v} for k, v in marks.items()]
+            insert(connection, tags, rows)
             connection.execute(
                 checks.update().where(checks.c.position == position),
                 {

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, case, or_, select
 from . import counting, expiry, words
 from .inserting import insert, upsert
 from .models import UNKNOWN_MODEL, EndedCheck
-from .schema import PER_MILLISECOND, checks, contents, erasures, tags
+from .schema import FAULT_MARK, PER_MILLISECOND, SCREENED_MARK, checks, contents, erasures, tags
 
 #: The most checks that one transaction takes, which bounds how long others wait for the lock.
 CHUNK = 500
@@ -27,6 +27,7 @@ class Prepared:
     content: dict[str, Any]
     tags: dict[str, str]
     terms: set[int]
+    marks: list[str]
 
 
 def prepare(ended: EndedCheck) -> Prepared:
@@ -46,6 +47,8 @@ def prepare(ended: EndedCheck) -> Prepared:
         "has_text": not ended.text_expired,
         **dict.fromkeys(_LABEL),
     }
+    marks = [FAULT_MARK + fault for fault in result.faults] if result else []
+    marks += [SCREENED_MARK] if result and result.screened else []
     terms = set()
     if ended.text_expired:
         result, request = result and expiry.without_text(result), {}
@@ -58,7 +61,7 @@ def prepare(ended: EndedCheck) -> Prepared:
         "result": result.model_dump_json(exclude_defaults=True) if result else None,
         "request": json.dumps(request, ensure_ascii=False) if request else None,
     }
-    return Prepared(round(ended.finished_at * 1000), check, content, own_tags, terms)
+    return Prepared(round(ended.finished_at * 1000), check, content, own_tags, terms, marks)
 
 
 def _searchable_text(ended: EndedCheck) -> str:
@@ -140,7 +143,7 @@ def _insert(connection: Connection, placed: Mapping[int, Prepared]) -> None:
     tag_rows = [
         {"position": position, "name": name, "value": value}
         for position, new in placed.items()
-        for name, value in new.tags.items()
+        for name, value in (new.tags | dict.fromkeys(new.marks, "")).items()
     ]
     insert(connection, tags, tag_rows)
     words.add(connection, {at: new.terms for at, new in placed.items() if new.terms})

@@ -31,6 +31,8 @@ class Worker(BaseModel):
     group: str = ""
     profile: str = ""
     started: float = 0.0
+    #: Of PAS2. Workers before 0.3.0 do not tell it.
+    version: str = "0.1.0"
 
     @property
     def takes_jobs(self) -> bool:

@@ -33,6 +33,7 @@ KEYS = {
     "webhooks": Key("webhooks", "Jobs whose result is to be posted, by due time. Also a channel"),
     "ended": Key("ended", "The last jobs that succeeded or were cancelled"),
     "failed": Key("failed", "The last jobs that failed"),
+    "causes": Key("causes", "The same as `ID CODE TIME`, which outlasts a batch's freed jobs"),
     "sizes": Key("sizes", "The size of recent results, by route: see lua/_sizes.lua"),
     "reserved": Key("reserved", "The bytes that unfinished jobs' results are expected to take"),
     "worker": Key("worker:{id}", "A worker's card, which lapses with its heartbeat"),

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 from redis.exceptions import ResponseError
 
+from pas2_core import VERSION
 from pas2_core.models import FORMAT_VERSION, Lane, Notice, Status
 from pas2_core.models.progress import LANES
 from pas2_core.settings import needs_model, provider_of
@@ -64,6 +65,7 @@ class ModelState(BaseModel):
 
 
 class Overview(BaseModel):
+    version: str = VERSION
     workers: list[Worker]
     lanes: dict[str, LaneState]
     providers: dict[str, ProviderState]

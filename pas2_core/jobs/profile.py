@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from pas2_core.models import Method, Models
 from pas2_core.settings import Quota, Settings, needs_model, provider_of
 from pas2_core.settings.connections import connection_digests
+from pas2_core.settings.judge_registry import folder_versions
 
 #: Settings that change what a check asks or how it is judged. One job must meet one set of them.
 _OF_A_GROUP = {
@@ -103,6 +104,8 @@ def shared_settings(settings: Settings) -> dict[str, Any]:
     values = settings.model_dump(mode="json", include=_OF_A_GROUP | _OF_A_FLEET)
     named = {f"PAS2_{name.upper()}": value for name, value in values.items()}
     named |= connection_digests(settings)
+    versions = folder_versions([*settings.offered_models, settings.screen or ""])
+    named |= {f"the model in {judge}": version for judge, version in versions.items()}
     # Of these two, only whether they are set may be told.
     return named | {
         f"PAS2_{name.upper()}": "(set)" if getattr(settings, name) else None

@@ -31,7 +31,7 @@ ABORTS = {
     "internal_error": "The check met a fault in PAS2. The worker's log has the trace.",
 }
 #: The fields that come once for each answer, step or attempt, as `answer:2` does.
-_NUMBERED = ("answer", "owner", "unused")
+_NUMBERED = ("answer", "owner", "unused", "stream")
 
 read_methods = TypeAdapter[list[Method] | None](list[Method] | None).validate_json
 
@@ -79,6 +79,10 @@ class JobRecord(BaseModel):
     trace: str | None = None
     #: If it has a `callback_url`: "pending", and then how the last delivery went.
     webhook: str | None = None
+
+    #: `stream:NAME`: a guarded stream's `text` so far, its `threshold` and `end`, and a worker's
+    #: `progress`. Beside them are `seen`, `settled` and `shown`: see streams.py.
+    stream: dict[str, str] = {}
 
     # Admission writes these.
 

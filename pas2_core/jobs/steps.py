@@ -19,6 +19,7 @@ from pas2_core.models import (
     Usage,
 )
 from pas2_core.models.progress import OPENING_STAGES
+from pas2_core.models.state import StreamProgress
 from pas2_core.pipeline.planner import next_steps, step_after
 from pas2_core.settings import Settings
 
@@ -27,6 +28,7 @@ from .fleet import Profile
 from .record import JobRecord, Paid, failure_of
 from .requirements import requirements_of
 from .scripts import Word
+from .streams import IDLE_SECONDS
 
 log = logging.getLogger(__name__)
 
@@ -197,6 +199,21 @@ class Steps:
         """Let go of a step that was not done. give_up.lua says what each `how` does."""
         unused = Paid(usage=paid).model_dump_json() if paid.calls else ""
         self._commit("give_up", lease, how=how, paid=unused)
+
+    def save_stream(self, lease: Lease, progress: StreamProgress, last_request: bytes) -> None:
+        """With `last_request` the step goes on to `finish`, and otherwise it is over."""
+        text = lease.record.stream["text"]
+        self._commit(
+            "stream_save",
+            lease,
+            progress=progress.model_dump_json(exclude_defaults=True),
+            seen=len(text),
+            bytes=len(text.encode()),
+            settled=progress.settled,
+            shown=progress.shown,
+            request=last_request,
+            idle=milliseconds(IDLE_SECONDS),
+        )
 
     def finish(self, lease: Lease, result: CheckResult) -> tuple[bool, bool]:
         """Whether this ended the job, and whether other jobs are waiting."""

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -81,6 +81,7 @@ class JobStore:
         feed: bool = True,
         archive: bool | None = None,
         origin: Origin = ANYBODY,
+        stream: Mapping[str, str] | None = None,
     ) -> str:
         """Returns the job's id. With `job_id`, a job that exists is left as it is.
 
@@ -94,8 +95,9 @@ class JobStore:
             lane,
             origin,
             key=hashes["key_hash"],
-            feed="1" if feed else None,  # Workers of format 1 take any value for a yes.
+            feed="1" if feed else None,
             archive=None if archive is None else str(int(archive)),
+            **{f"stream:{name}": value for name, value in (stream or {}).items()},
         )
         reply = self._link.run(
             "submit",

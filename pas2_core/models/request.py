@@ -51,6 +51,7 @@ _SINCE_FORMAT_2 = (
 _FAIL_FAST = Field(fail_fast=True)
 _ANY_SHAPE = WithJsonSchema({"type": "array"}, mode="validation")
 
+ResponseOutcome = Literal["cut_off", "refused", "filtered", "tool_call"]
 ModelName = Annotated[str, Field(min_length=1, max_length=300)]
 TagName = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f:=]+$", max_length=64)]
 TagValue = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]*$", max_length=200)]
@@ -88,7 +89,7 @@ class CheckRequest(BaseModel):
         str | None,
         WithJsonSchema({"type": ["string", "object", "array", "null"]}, mode="validation"),
     ] = Field(None, description="An answer that you have: text, or any SDK's reply or stream")
-    response_outcome: Literal["cut_off", "refused", "filtered", "tool_call"] | None = Field(
+    response_outcome: ResponseOutcome | None = Field(
         None, description="How `response` ended, if not well. A completion fills this in"
     )
     response_id: str | None = Field(None, max_length=300, description="The completion's own id")
@@ -121,6 +122,7 @@ class CheckRequest(BaseModel):
     tools: Annotated[list[dict[str, JsonValue]], _FAIL_FAST] | None = Field(
         None, description="Tool definitions, sent with every wording"
     )
+    repair: bool | None = Field(None, description="Give a flagged answer a `repaired_response`")
     metadata: dict[str, JsonValue] | None = Field(None, description="Returned unchanged")
     tags: dict[TagName, TagValue] | None = Field(
         None, max_length=MAX_TAGS, description="Returned in the result, and they group the history"

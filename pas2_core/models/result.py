@@ -11,6 +11,11 @@ Verdict = Literal["consistent", "hallucination", "refused", "inconclusive"]
 Stance = Literal["agrees", "conflicts", "no_answer"]
 Method = Literal["consistency", "grounding"]
 ClaimStatus = Literal["supported", "contradicted", "unsupported"]
+#: Later releases may add to these.
+FAULTS = (
+    *("invented", "contradicted", "wrong_figure"),
+    *("action_not_taken", "wrong_citation", "inconsistent"),
+)
 
 
 class Notice(BaseModel):
@@ -111,6 +116,14 @@ class Evidence(_Keyed):
     start: int
     end: int
 
+    @property
+    def name(self) -> str:
+        """Passages and messages count from 1, as people cite them. Answer 0 is the original."""
+        if self.source == "answer":
+            return f"answer {self.index}"
+        kind = "passage" if self.source == "context" else "message"
+        return f"{kind} {self.index + 1}" + (f" ({self.id[:100]})" if self.id else "")
+
 
 class Claim(_Keyed):
     """One thing that the original answer asserts: `original_response[start:end]`."""
@@ -121,6 +134,8 @@ class Claim(_Keyed):
     status: ClaimStatus
     score: float = Field(description="0 to 1; higher is riskier")
     evidence: list[Evidence] = []
+    fault: str | None = Field(None, description=f"Null if supported, or: {', '.join(FAULTS)}")
+    explanation: str | None = Field(None, description="The fault, in a sentence")
 
 
 class HallucinationJudgment(BaseModel):
@@ -150,9 +165,11 @@ class CheckResult(BaseModel):
     paraphrased_queries: list[str] = []
     paraphrased_responses: list[str | None] = []
     best_response: str | None = Field(None, description="The answer that most others support")
+    repaired_response: str | None = Field(None, description="With `repair`, for a flagged answer")
     answers: list[Answer] = []
     judge: str | None = Field(None, description="The judge that decided")
-    screened: bool = Field(False, description="Clear agreement made the paid judge unnecessary")
+    judge_version: str | None = Field(None, description="A digest of its trained model")
+    screened: bool = Field(False, description="The screen made the paid judge unnecessary")
     error: Notice | None = None
     warnings: list[Notice] = []
     usage: Usage = Field(default_factory=Usage)
@@ -162,6 +179,12 @@ class CheckResult(BaseModel):
     tags: dict[str, str] = {}
     created_at: float | None = Field(None, description="Unix time")
     finished_at: float | None = Field(None, description="Unix time")
+
+    @property
+    def faults(self) -> list[str]:
+        """Those of a flagged answer's claims, each once."""
+        found = {claim.fault for claim in self.claims if self.verdict == "hallucination"}
+        return sorted(filter(None, found))
 
     def answer_of_slot(self, slot: int, slots: int) -> Answer | None:
         """`answers` leaves out the slots of wordings that were never asked: see `CheckState`."""

@@ -34,6 +34,20 @@ class Collected(BaseModel):
     seconds: float = 0.0
 
 
+class StreamProgress(BaseModel):
+    """What is known of a stream so far."""
+
+    #: The text up to here is judged.
+    settled: int = 0
+    #: What its reader may see.
+    shown: str = ""
+    #: The claims that are left out of that.
+    bad: list[tuple[int, int]] = []
+    #: The parts' results, merged.
+    result: CheckResult | None = None
+    is_over: bool = False
+
+
 class Slot(NamedTuple):
     """A wording and the model to ask it of. `supplied` is the caller's own answer."""
 

@@ -82,7 +82,8 @@ def case_of(state: CheckState, usable: list[CaseAnswer], declined: int, turn: Tu
     # What is said beside a first tool call can rest on nothing but the conversation.
     if not (conversation[-1].tool_calls or (sources and _are_grounds(sources, usable[0]))):
         sources = []
-    return Case(usable[0], others, declined if others else 0, sources, conversation, turn)
+    citable = [] if isinstance(state.request.context, str) else state.passages
+    return Case(usable[0], others, declined if others else 0, sources, conversation, turn, citable)
 
 
 def sources_of(request: CheckRequest, passages: Sequence[Passage]) -> list[Source]:

@@ -4,9 +4,12 @@ import logging
 import time
 import traceback
 from dataclasses import replace
+from typing import Any
 
 from pas2_core.detection.calibration import Calibration
 from pas2_core.detection.case import Case, CaseAnswer, Finding, Source
+from pas2_core.detection.claims import Span
+from pas2_core.detection.faults import with_citations_checked, with_faults_named
 from pas2_core.detection.scorers import load_judge
 from pas2_core.detection.scorers.chat import LlmJudge
 from pas2_core.detection.turn import Stopped, Turn
@@ -17,6 +20,7 @@ from pas2_core.models.request import TOO_MANY_CLAIMS, has_too_many_claims
 from pas2_core.settings import Settings, needs_model
 
 from .cases import answer_warnings, case_of, lack_of_evidence, sort_answers, too_few
+from .repair import rewritten, with_bad_claims_removed
 
 log = logging.getLogger(__name__)
 
@@ -53,14 +57,30 @@ class Judges:
             if name and not needs_model(name):
                 load_judge(name, self._settings)(_REHEARSAL, _no_chat)
 
-    def judge(self, state: CheckState, chat: Chat, turn: Turn | None = None) -> CheckResult:
-        """`turn` ranks the work of a slow local judge, and can stop it."""
+    def judge(
+        self,
+        state: CheckState,
+        chat: Chat,
+        turn: Turn | None = None,
+        within: Span | None = None,
+        indexes: dict[str, Any] | None = None,
+    ) -> CheckResult:
+        """`turn` ranks the work of a slow local judge, and can stop it.
+
+        For a part of a stream, `within` is that of `CaseAnswer`, and `indexes` that of `Case`.
+        """
         started = time.perf_counter()
         result = state.unjudged()
         result.warnings += answer_warnings(state, result.answers)
         meter = Meter(chat)
         try:
-            self._decide(result, state, meter, turn or Turn())
+            if within:
+                part = CaseAnswer(0, state.request.query, state.request.response or "", 0, within)
+                case = case_of(state, [part], 0, turn or Turn())
+                case = replace(case, indexes={} if indexes is None else indexes)
+                self._ask(result, case, 0, state.models.judge, meter)
+            else:
+                self._decide(result, state, meter, turn or Turn())
         except ProviderError as error:
             log.warning("The judge %s failed: %s", state.models.judge, error, exc_info=True)
             _give_up(result, Notice.of(error))
@@ -117,7 +137,23 @@ class Judges:
         elif "consistency" in state.methods and result.methods == ["grounding"]:
             message = "No other answer could be compared, so only the evidence was used."
             result.warnings.append(Notice(code="too_few_answers", message=message))
-        return self._ask(result, case, len(declined), state.models.judge, chat)
+        self._ask(result, case, len(declined), state.models.judge, chat)
+        if state.request.repair and result.verdict == "hallucination":
+            self._repair(result, case, state.models.judge, chat)
+        return None
+
+    def _repair(self, result: CheckResult, case: Case, judge: str, chat: Chat) -> None:
+        """A repair that fails leaves the verdict as it is."""
+        if not (needs_model(judge) and case.sources):
+            result.repaired_response = with_bad_claims_removed(case.original.text, result.claims)
+            return
+        try:
+            result.repaired_response = rewritten(
+                case, result.claims, judge, chat, lambda again: _ask_chat(judge, again, chat)
+            )
+        except ProviderError as error:
+            message = f"The answer could not be repaired. {error.message}"
+            result.warnings.append(Notice(code="repair_failed", message=message))
 
     def _ask(self, result: CheckResult, case: Case, declined: int, judge: str, chat: Chat) -> None:
         if not case.methods:
@@ -127,13 +163,14 @@ class Judges:
         elif self._screen and (finding := self._screened(self._screen, case, result)):
             self._report(result, finding, self._screen, self._screen)
             result.screened = True
-            result.reasoning += f" The agreement was clear, so {judge} was not asked."
+            result.reasoning += f" The screen was sure, so {judge} was not asked."
         else:
-            self._report(result, LlmJudge(judge)(case, chat), judge, judge)
+            self._report(result, _ask_chat(judge, case, chat), judge, judge)
+        result.claims = with_faults_named(case, result.claims)
 
     def _ask_local(self, name: str, case: Case) -> Finding:
         try:
-            return load_judge(name, self._settings)(case, _no_chat)
+            return with_citations_checked(case, load_judge(name, self._settings)(case, _no_chat))
         except Stopped:
             raise
         except SettingsError as error:
@@ -175,7 +212,7 @@ class Judges:
         result.conflicting_facts = finding.conflicts
         result.claims = finding.claims
         result.warnings += finding.warnings
-        result.judge = decider
+        result.judge, result.judge_version = decider, finding.version
         result.answers[0].stance = "agrees"
         for position, stance in finding.stances.items():
             result.answers[position].stance = stance
@@ -196,6 +233,10 @@ class Judges:
         if len(usable) > 1:
             best = self._ask_local("facts", Case(usable[0], usable[1:])).best
             result.best_response = None if best is None else result.answers[best].text
+
+
+def _ask_chat(judge: str, case: Case, chat: Chat) -> Finding:
+    return with_citations_checked(case, LlmJudge(judge)(case, chat))
 
 
 def _no_chat(model: str, prompt: Prompt) -> Reply:

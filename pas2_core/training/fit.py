@@ -31,8 +31,10 @@ def batches_of(examples: Sequence[Example], tokens: int, seed: int) -> list[list
     return batches
 
 
-def fit(network: Network, batches: Sequence[Sequence[Example]], rate: float) -> Iterator[float]:
-    """Takes a step for each batch, and yields its loss."""
+def fit(
+    network: Network, batches: Sequence[Sequence[Example]], rate: float, done: int = 0
+) -> Iterator[float]:
+    """Takes a step for each batch after the first `done`, and yields its loss."""
     trained = [weight for weight in network.parameters() if weight.requires_grad]
     head = {"params": trained[-2:], "lr": _HEAD_RATE * rate}
     optimiser = torch.optim.AdamW(
@@ -40,10 +42,10 @@ def fit(network: Network, batches: Sequence[Sequence[Example]], rate: float) -> 
     )
     steps = len(batches)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
+        optimiser, lambda step: min((step + 1) / (_WARM_UP * steps), 1 - (done + step) / steps)
     )
     network.train()
-    for batch in batches:
+    for batch in batches[done:]:
         loss = _loss(network, batch)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(trained, 1.0)

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..detection.case import Case
 from ..detection.claims import Sentence, Span
 from ..detection.evidence.search import Index
 from ..detection.exact import Checked
 from ..detection.scorers.encoder.tokens import ROOM, Vocabulary
-from ..detection.scorers.encoder.windows import Planner
+from ..detection.scorers.encoder.windows import Planner, replies_window
+from ..detection.scorers.lexical import Consistency
+from ..detection.scorers.reading import Reading
 from .example import RIGHT, WRONG, Example, Target
 
 
@@ -18,6 +21,37 @@ class Mark(NamedTuple):
     end: int
     #: As in `Target`.
     labels: tuple[str, ...]
+
+
+def marks_of(
+    answer: str, is_wrong: bool, wrong: Sequence[Span] | None, right: Sequence[Span] | None
+) -> list[Mark]:
+    """In a wrong answer with no spans, all that is not known to be right is a suspect."""
+    whole = [Mark(0, len(answer), RIGHT)]
+    if not is_wrong or wrong:
+        return whole + [Mark(*span, WRONG) for span in (wrong or () if is_wrong else ())]
+    edges = [0, *(edge for span in sorted(right or ()) for edge in span), len(answer)]
+    gaps = zip(edges[::2], edges[1::2], strict=True)
+    return whole + [Mark(start, end, ()) for start, end in gaps if start < end]
+
+
+def examples_of_case(
+    case: Case, marks: Sequence[Mark], vocabulary: Vocabulary
+) -> Iterator[Example]:
+    """With no evidence, short replies are read side by side, and long ones claim by claim."""
+    reading, original = Reading(case), case.original
+    agreement = None if case.sources else Consistency(reading).agreement
+    if agreement and not agreement.by_claims:
+        is_right = all(mark.labels == RIGHT for mark in marks)
+        for other in case.others if original.claims else ():
+            if other.claims:
+                tokens = vocabulary.tokens(replies_window(original, other))
+                yield Example(tokens.ids, [Target(*tokens.claims[0], RIGHT if is_right else WRONG)])
+        return
+    index = reading.evidence if case.sources else reading.others[0]
+    yield from examples_of(
+        reading.checked(original.parsed.sentences, index), index, marks, vocabulary
+    )
 
 
 def examples_of(

@@ -87,6 +87,12 @@ class Network(nn.Module):
     def save(self, file: Path) -> None:
         save_file({name: t.detach().half().cpu() for name, t in self._own().items()}, file)
 
+    @staticmethod
+    def average(adapters: list[Path], file: Path) -> None:
+        """Of adapters that were trained from one another."""
+        each = [*map(load_file, adapters)]
+        save_file({name: sum(own[name] / len(each) for own in each) for name in each[0]}, file)
+
     def _layer(
         self, layer: int, hidden: Tensor, table: Tensor, places: Tensor, padding: Tensor
     ) -> Tensor:

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 
+from pas2_core import VERSION
 from pas2_core.errors import BacklogFull, Unavailable
 from pas2_core.jobs.counters import last_hours
 from pas2_core.jobs.fleet import Worker
@@ -42,6 +43,7 @@ class Heartbeat(Duty):
             group=runtime.profile.group,
             profile=runtime.profile.digest,
             started=time.time(),
+            version=VERSION,
         )
         self._id = secrets.token_hex(8)  # Two workers may have been given one name.
         self._lock = threading.Lock()

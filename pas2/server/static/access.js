@@ -1,34 +1,41 @@
-// The token. It is kept in the browser's storage, so that a link opens in a new tab too.
+// The token. Each tab keeps its own, and a new tab starts with the one that was entered last.
 
 import { reload } from "./address.js";
-import { byId } from "./shared/dom.js";
+import { draft, inStorage, keepDraft } from "./drafts.js";
+import { byId, fill } from "./shared/dom.js";
 
 const STORED_AS = "pas2-token";
+
+/** The last token that the server took. */
+let accepted = "";
 
 /** The box is the one place that requests read it from, whether it is shown or not. */
 export const token = () => byId("token").value.trim();
 
-/** A browser that blocks storage throws, and the token then lasts as long as the page. */
-function inStorage(action) {
-  try {
-    return action(localStorage);
-  } catch {
-    return null;
-  }
-}
-
-/** The server took `accepted`. */
-export function keepToken(accepted) {
-  if (accepted !== token()) return;
-  inStorage((storage) => storage.setItem(STORED_AS, accepted));
-  byId("access").hidden = true;
-  byId("forget").hidden = false;
-}
+export const isNewToken = () => token() !== accepted;
 
 export function askForToken() {
   byId("access").hidden = false;
   byId("token").select();
   byId("token").focus();
+}
+
+/** `me` is what the server says of the token, or null if it refused it. False for a wrong one. */
+export function showIdentity(me) {
+  const isWrong = !me || (token() && me.history && !me.can_list);
+  fill(byId("whose"), !isWrong && (me.project ? `Project: ${me.project}` : "Every project"));
+  if (isWrong || !token()) return !isWrong;
+  if (token() !== accepted) inStorage(() => localStorage.setItem(STORED_AS, token()));
+  keepDraft("token", accepted = token());
+  byId("forget").hidden = false;
+  return true;
+}
+
+/** Goes back to the last token that worked. False if there is no other. */
+export function restoreToken() {
+  if (!accepted || accepted === token()) return false;
+  byId("token").value = accepted;
+  return true;
 }
 
 /** Moves the token of a `#token=` link out of the address, where it could be seen or shared. */
@@ -39,14 +46,22 @@ export function takeTokenFromLink() {
   history.replaceState(null, "", "#/dashboard");
 }
 
+function forget() {
+  inStorage(() => sessionStorage.clear());
+  location.reload();
+}
+
 export function setUpAccess() {
-  byId("token").value = inStorage((storage) => storage.getItem(STORED_AS)) ?? "";
+  byId("token").value = accepted = draft("token") ?? inStorage(() => localStorage.getItem(STORED_AS)) ?? "";
   byId("access").onsubmit = (event) => {
     event.preventDefault();
     reload();
   };
+  const tabs = new BroadcastChannel(STORED_AS);
+  tabs.onmessage = ({ data }) => data === accepted && forget();
   byId("forget").onclick = () => {
-    inStorage((storage) => storage.removeItem(STORED_AS));
-    location.reload();
+    inStorage(() => localStorage.removeItem(STORED_AS));
+    tabs.postMessage(accepted);
+    forget();
   };
 }

@@ -1,6 +1,6 @@
 // The HTTP API. EventSource cannot send a token, so streams are read with fetch.
 
-import { keepToken, token } from "./access.js";
+import { token } from "./access.js";
 
 const RETRY_MS = 1000;
 
@@ -34,7 +34,6 @@ export async function call(method, path, { body, headers = {}, signal } = {}) {
     const { message = `The server answered with status ${response.status}.`, code } = failure?.error ?? {};
     throw new ApiError(response.status, message, code);
   }
-  if (sent) keepToken(sent);
   return response;
 }
 

@@ -4,13 +4,14 @@
 // `show(params, signal)`, which runs for each address of the view. `signal` is aborted when the
 // address changes, so that a late reply never draws over a newer one.
 
-import { setUpAccess, takeTokenFromLink } from "./access.js";
+import { isNewToken, restoreToken, setUpAccess, showIdentity, takeTokenFromLink } from "./access.js";
 import { addressOf, currentAddress, keepScroll } from "./address.js";
+import { get } from "./api.js";
 import { checkView } from "./check/view.js";
 import { dashboardView } from "./dashboard/view.js";
 import { listView } from "./history/list.js";
 import { reviewView } from "./history/review.js";
-import { scopeOf } from "./history/scope.js";
+import { scopeOf, withPeriod } from "./history/scope.js";
 import { clearProblem, reporting } from "./problem.js";
 import { byId, fill } from "./shared/dom.js";
 
@@ -23,14 +24,26 @@ const VIEWS = {
 
 let shown = null;
 let controller = null;
+/** That of the last view of the history. A check's page has none of its own. */
+let lastScope = new URLSearchParams();
 
 /** The links between the history's views keep the period, the tags, the model and the project. */
 function showNavigation(view, params) {
+  if (view !== "check") lastScope = scopeOf(withPeriod(view, params));
   for (const tab of document.querySelectorAll("nav [data-view]")) {
     const target = tab.dataset.view;
-    if (target !== "check") tab.href = addressOf(target, scopeOf(params));
+    if (target !== "check") tab.href = addressOf(target, lastScope);
     tab.ariaCurrent = target === view && !params.get("id") ? "page" : null;
   }
+}
+
+/** While the server is away, the view says so. */
+async function signIn(signal) {
+  const me = await get("v1/me", signal).catch((error) => (error.status === 401 ? null : undefined));
+  signal.throwIfAborted();
+  if (me === undefined || showIdentity(me) || !restoreToken()) return;
+  byId("kept").hidden = false;
+  await signIn(signal);
 }
 
 function showAddress() {
@@ -39,7 +52,7 @@ function showAddress() {
   controller?.abort();
   controller = new AbortController();
   clearProblem();
-  byId("access").hidden = true;
+  byId("access").hidden = byId("kept").hidden = true;
   document.title = `${VIEWS[view].title} · PAS2`;
   showNavigation(view, params);
   const scope = String(scopeOf(params));
@@ -49,7 +62,13 @@ function showAddress() {
     shown = { view, show: VIEWS[view].setUp() };
   }
   shown.scope = scope;
-  reporting(() => shown.show(params, controller.signal));
+  const { signal } = controller;
+  reporting(async () => {
+    const signingIn = signIn(signal).catch(() => {});
+    if (isNewToken()) await signingIn;
+    signal.throwIfAborted();
+    await shown.show(params, signal);
+  });
 }
 
 setUpAccess();

@@ -19,10 +19,9 @@ class Checked(NamedTuple):
     faults: list[Fault]
 
 
-def check_claims(matches: Sequence[Match], index: Index) -> list[Checked]:
-    """`matches` are an answer's claims in order, since one may work on the result of another."""
+def check_claims(matches: Sequence[Match], index: Index, worked_out: list[Fact]) -> list[Checked]:
+    """`matches` are an answer's claims in order. Their results join `worked_out`."""
     checked = []
-    worked_out: list[Fact] = []
     for match in matches:
         index.turn.stop_if_unwanted()
         figures = trace_figures(match, index, worked_out)

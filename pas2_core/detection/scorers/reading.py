@@ -35,7 +35,11 @@ class Reading:
             for source in self.case.sources
             for unit in units_of(source, language_of(source.text, usual=self.language))
         )
-        return Index(units, self.question, self.case.turn)
+        if "evidence" not in self.case.indexes:
+            self.case.indexes["evidence"] = Index(units, self.question, self.case.turn)
+        index: Index = self.case.indexes["evidence"]
+        index.turn, index.question = self.case.turn, self.question
+        return index
 
     @cached_property
     def others(self) -> list[Index]:
@@ -43,7 +47,9 @@ class Reading:
         return [self._index_of(other) for other in self.case.others]
 
     def checked(self, claims: Sequence[Sentence], index: Index) -> list[Checked]:
-        return check_claims([index.match(claim) for claim in claims], index)
+        # A stream's sentence may work on the result of one that was judged before it.
+        earlier = self.case.indexes.setdefault("results", []) if self.case.original.within else []
+        return check_claims([index.match(claim) for claim in claims], index, earlier)
 
     def _index_of(self, answer: CaseAnswer) -> Index:
         source = answer.as_source()

@@ -17,7 +17,11 @@ redis.call('HSET', key.job, 'result', args.result, 'error', args.error)
 close(args.id, args.status, args.verdict, args.retention)
 forget_work(key.job)
 clear_due(args.id, args.step)
-if args.status == 'succeeded' then
+if args.status == 'failed' then
+  redis.call('LPUSH', key.causes, table.concat({args.id, args.error, now}, ' '))
+  redis.call('LTRIM', key.causes, 0, RECENT_JOBS - 1)
+  redis.call('PEXPIRE', key.causes, args.retention)
+else
   note_size(job.queue, job.wordings, math.max(#args.result - (job.supplied or 0), 0), args.retention)
 end
 return {1, redis.call('EXISTS', key.queues)}

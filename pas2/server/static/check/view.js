@@ -24,7 +24,7 @@ const optional = (reply) => reply.catch((error) => {
 function clearOutcome(id) {
   byId("check").classList.toggle("has-check", Boolean(id));
   byId("intro").hidden = Boolean(id);
-  for (const part of ["progress", "result", "cancel"]) byId(part).hidden = true;
+  for (const part of ["progress", "result", "cancel", "gone"]) byId(part).hidden = true;
   for (const part of ["answers", "sources"]) fill(byId(part));
 }
 
@@ -63,7 +63,9 @@ async function showEnded({ id, result }, details, signal) {
   fill(byId("sources"), sourcesView(details?.request, result));
   const me = await optional(get("v1/me", signal));
   if (me?.history && me.can_list && details && result.answers[0]?.text) {
-    byId("result").append(new Labeller({ id, label: details.label }).element);
+    const labeller = new Labeller({ id, label: details.label });
+    byId("result").append(labeller.element);
+    labeller.labelClaims(result.claims, document.querySelectorAll(".claim-detail"));
   }
 }
 
@@ -85,6 +87,7 @@ export function checkView() {
     button.disabled = true;
     try {
       inForm = (await json("POST", "v1/checks", { body: form.read(), signal: shownUntil })).id;
+      form.dropDraft();
       go(`#${inForm}`);
     } finally {
       button.disabled = false;
@@ -99,10 +102,12 @@ export function checkView() {
       const details = await optional(get(`v1/checks/${id}/details`, signal));
       if (inForm !== id) form.show(details?.request ?? { query: check.result?.original_query });
       inForm = id;
+      form.resumeDraft(id);
       setUnopened(false);
       return { check, details };
     } catch (error) {
       if (error.status === 404) setUnopened(false);
+      byId("gone").hidden = error.status !== 404;
       throw error;
     }
   }
@@ -119,6 +124,7 @@ export function checkView() {
     }
     fill(byId("submit"), "Check");
     if (!id) {
+      form.resumeDraft(id);
       byId("query").focus();
       return askIfTokenIsNeeded(signal);
     }

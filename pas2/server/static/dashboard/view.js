@@ -4,26 +4,35 @@ import { addressOf, changed, go } from "../address.js";
 import { get, pause } from "../api.js";
 import { rowView } from "../history/list.js";
 import { emptyView, loading } from "../history/loading.js";
-import { periodOf, queryOf, refill, scopeOf, showScope } from "../history/scope.js";
+import { periodOf, queryOf, refill, scopeOf, showScope, withPeriod } from "../history/scope.js";
 import { Mistake } from "../problem.js";
 import { byId, fill, link, make } from "../shared/dom.js";
 import { count, dollars } from "../shared/format.js";
 import { clock, DAY, HOUR, now, periodName, startOf, utcDay } from "../time.js";
 import { barChart, rateChart } from "./charts.js";
-import { failuresTable, FLAGGED, groupsTable, ROWS_AT_FIRST, totalsView } from "./tables.js";
+import { byRise, failuresTable, faultsTable, FLAGGED, groupsTable, ROWS_AT_FIRST, totalsView } from "./tables.js";
 
-const DEFAULT_RANGE = "7d";
 const REFRESH_MS = 30_000;
 const NEWEST_FLAGGED = 5;
 /** A period up to this long is charted by the hour. */
 const MAX_BY_HOUR = 3 * DAY;
 const MAX_PERIOD = 1000 * DAY;
 
+/** Where a period with no start begins: the first day that has a check. */
+let firstDay = null;
+
+async function findFirstDay(params, signal) {
+  const { since, until } = periodOf(params);
+  if (since !== null) return;
+  const { groups } = await get(`v1/stats?${queryOf(params, { by: "day" })}`, signal);
+  firstDay = groups.length ? Math.max(groups[0].start, startOf(DAY, until ?? now()) + DAY - MAX_PERIOD) : null;
+}
+
 /** With both ends, since the charts and the period before need them. */
 function closedPeriod(params) {
   const period = periodOf(params);
   const until = period.until ?? startOf(HOUR, now()) + HOUR;
-  const since = period.since ?? startOf(DAY, until) - 30 * DAY;
+  const since = period.since ?? firstDay ?? startOf(DAY, until) - 30 * DAY;
   if (until <= since || until - since > MAX_PERIOD) {
     throw new Mistake("The dashboard needs a period that ends after it starts, and within 1,000 days.");
   }
@@ -45,6 +54,7 @@ function tagFilter(params, name) {
 const modelFilter = (model) => ({ model });
 
 async function statistics(params, signal) {
+  await findFirstDay(params, signal);
   const { since, until, step } = closedPeriod(params);
   const ask = (route, extra) => get(`v1/${route}?${queryOf(params, { since, until, ...extra })}`, signal);
   const overTime = (filter) => ask("stats", { by: step === HOUR ? "hour" : "day", ...filter });
@@ -52,7 +62,7 @@ async function statistics(params, signal) {
     const [found, before] = await Promise.all([
       ask("stats", { by }), ask("stats", { by, since: Math.max(since - (until - since), 0), until: since }),
     ]);
-    const keys = found.groups.slice(0, ROWS_AT_FIRST).map((group) => group.key).filter((key) => key !== null);
+    const keys = byRise(found.groups, before.groups).slice(0, ROWS_AT_FIRST).map((group) => group.key).filter((key) => key !== null);
     const trends = await Promise.all(keys.map(async (key) => [key, (await overTime(filter(key))).groups]));
     return { found, before, trends };
   };
@@ -61,11 +71,12 @@ async function statistics(params, signal) {
     const name = chosenTag(params, names);
     return name && { name, names, stats: await grouped(`tag:${name}`, tagFilter(params, name)) };
   };
-  const [times, models, errors, tag, { checks: newest }] = await Promise.all([
+  const [times, models, errors, tag, { checks: newest }, faults, screened] = await Promise.all([
     overTime(), grouped("model", modelFilter), ask("stats", { by: "error" }), byTag(),
     ask("checks", { ...FLAGGED, limit: NEWEST_FLAGGED }),
+    ask("stats", { by: "fault" }), ask("stats", { by: "project", screened: true }),
   ]);
-  return { times, models, errors, tag, newest };
+  return { times, models, errors, tag, newest, faults, screened };
 }
 
 /** Every hour or day of the period, where the API leaves out those without checks. */
@@ -115,11 +126,11 @@ function newestPanel(newest, all) {
     newest.length ? make("div", "newest", newest.map(rowView)) : make("p", "quiet", "No check was flagged."));
 }
 
-function dashboard({ times, models, errors, tag, newest }, params) {
+function dashboard({ times, models, errors, tag, newest, faults, screened }, params) {
   const checks = (filters) => addressOf("checks", scopeOf(params), filters);
   const periods = periodsOf(times.groups, params);
   return [
-    totalsView(times.total, models.before.total, checks),
+    totalsView(times.total, models.before.total, screened.total, checks),
     rateChart(periods),
     make("div", "charts",
       barChart("Checks", periods, { field: "checks", tone: "consistent", format: count, least: 2 }),
@@ -132,7 +143,9 @@ function dashboard({ times, models, errors, tag, newest }, params) {
       groupsPanel(make("h2", "", "By model"), models, params, { name: "Model", noKey: "Not named", filter: modelFilter })),
     make("div", "panels last",
       newestPanel(newest, checks(FLAGGED)),
-      panel(make("h2", "", "Failures"), failuresTable(errors.groups, checks))),
+      make("div", "stacked",
+        panel(make("h2", "", "By fault"), faultsTable(faults.groups, checks)),
+        panel(make("h2", "", "Failures"), failuresTable(errors.groups, checks)))),
   ];
 }
 
@@ -149,8 +162,7 @@ async function nothingView(params, signal) {
 
 export function dashboardView() {
   return async (given, signal) => {
-    const hasPeriod = ["range", "since", "until"].some((name) => given.get(name));
-    const params = hasPeriod ? given : changed(given, { range: DEFAULT_RANGE });
+    const params = withPeriod("dashboard", given);
     let drawn = null;
 
     const draw = async () => {
@@ -166,7 +178,7 @@ export function dashboardView() {
     };
 
     await loading(async () => {
-      await showScope("dashboard", params, signal, { allTime: false });
+      await showScope("dashboard", params, signal);
       await draw();
     }, signal);
     for (;;) {

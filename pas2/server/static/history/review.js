@@ -4,6 +4,7 @@ import { addressOf, go } from "../address.js";
 import { call, get } from "../api.js";
 import { sourcesView } from "../check/sources.js";
 import { showVerdict } from "../check/verdict.js";
+import { draft, keepDraft } from "../drafts.js";
 import { Mistake, reporting } from "../problem.js";
 import { answerViews } from "../shared/answers.js";
 import { button, byId, fill, link, make } from "../shared/dom.js";
@@ -42,7 +43,11 @@ class Queue {
   async placeOf(id, signal) {
     const place = this.checks.findIndex((check) => check.id === id);
     if (place >= 0) return place;
-    this.checks.unshift(await get(`v1/checks/${encodeURIComponent(id)}`, signal));
+    const check = await get(`v1/checks/${encodeURIComponent(id)}`, signal).catch((error) => {
+      if (error.status !== 404) throw error;
+    });
+    if (!check) return this.checks.findIndex((drawn) => !drawn.label); // It was deleted.
+    this.checks.unshift({ ...check, isSampled: draft(`drawn-${id}`) });
     return 0;
   }
 }
@@ -69,12 +74,21 @@ function endView(queue) {
 
 function onKeys(actions, signal) {
   addEventListener("keydown", (event) => {
-    const isTyping = event.target.closest("input, textarea, select");
+    const isTyping = event.target.closest("input, textarea");
     const action = actions[event.key.toLowerCase()];
     if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     if (!event.repeat) action();
   }, { signal });
+}
+
+const claimDetails = () => [...document.querySelectorAll(".claim-detail")];
+
+function stepClaim(step) {
+  const details = claimDetails();
+  const next = details[details.findIndex((detail) => detail.contains(document.activeElement)) + step];
+  if (next) next.focus();
+  else scrollBy(0, 60 * step);
 }
 
 async function showCheck(queue, place, signal) {
@@ -100,6 +114,8 @@ async function showCheck(queue, place, signal) {
     c: () => labeller.choose(false),
     u: () => labeller.remove(),
     n: () => labeller.note.focus(),
+    ...Object.fromEntries([..."123456789"].map((digit) => [digit, () => claimDetails()[digit - 1]?.focus()])),
+    arrowdown: () => stepClaim(1), arrowup: () => stepClaim(-1),
     j: next, arrowright: next, k: previous, arrowleft: previous,
   }, signal);
 
@@ -110,6 +126,7 @@ async function showCheck(queue, place, signal) {
     verdict,
     make("ol", "answers", answerViews(check.result)),
     sourcesView(request, check.result, { open: true }));
+  labeller.labelClaims(check.result.claims, claimDetails());
   scrollTo(0, 0);
 }
 
@@ -130,6 +147,7 @@ export function reviewView() {
       return fill(byId("content"), endView(queue));
     }
     queue.checks[place].wasShown = true;
+    if (queue.checks[place].isSampled) keepDraft(`drawn-${queue.checks[place].id}`, true);
     history.replaceState(null, "", addressOf("review", params, { at: queue.checks[place].id }));
     await showCheck(queue, place, signal);
   }, signal);

@@ -15,10 +15,17 @@ const RANGES = {
 };
 const SCOPE = ["range", "since", "until", "tag", "model", "project"];
 /** Filters that have no control of their own, and show as chips. */
-const CHIPS = { tag: "", model: "model: ", error: "error: " };
+const CHIPS = { tag: "", model: "model: ", error: "error: ", screened: "screened: " };
+const ALL_TIME = "all";
 const YEAR_10000 = 253402300800;
 
 export const scopeOf = (params) => new URLSearchParams([...params].filter(([name]) => SCOPE.includes(name)));
+
+/** Where the address names no period, the dashboard shows a week, and the other views all. */
+export function withPeriod(view, params) {
+  if (["range", "since", "until"].some((name) => params.get(name))) return params;
+  return changed(params, { range: view === "dashboard" ? "7d" : ALL_TIME });
+}
 
 function timeIn(params, name) {
   const text = params.get(name);
@@ -34,7 +41,7 @@ function timeIn(params, name) {
 export function periodOf(params) {
   const [since, until] = [timeIn(params, "since"), timeIn(params, "until")];
   const range = params.get("range");
-  if (since !== null || until !== null || !range) return { since, until };
+  if (since !== null || until !== null || !range || range === ALL_TIME) return { since, until };
   if (!Object.hasOwn(RANGES, range)) {
     throw new Mistake(`The address's "range" must be one of ${Object.keys(RANGES).join(", ")}.`);
   }
@@ -69,17 +76,17 @@ function chips(params, without) {
   }));
 }
 
-/** Fills in the view's menus and chips. With `allTime`, the period may be left open. */
-export async function showScope(view, params, signal, { allTime = true } = {}) {
+/** Fills in the view's menus and chips. */
+export async function showScope(view, params, signal) {
   const addressWith = (changes) => addressOf(view, params, { cursor: null, at: null, ...changes });
   const { since, until } = periodOf(params);
   const isFixed = Boolean(params.get("since") || params.get("until"));
   const periods = [
     ...(isFixed ? [["fixed", periodName(since, until)]] : []),
     ...Object.entries(RANGES).map(([range, { name }]) => [range, name]),
-    ...(allTime ? [["", "All time"]] : []),
+    [ALL_TIME, "All time"],
   ];
-  const periodMenu = menu("Period", periods, isFixed ? "fixed" : params.get("range") ?? "",
+  const periodMenu = menu("Period", periods, isFixed ? "fixed" : params.get("range") || ALL_TIME,
     ({ target }) => go(addressWith({ range: target.value, since: null, until: null })));
   fill(byId("chips"), chips(params, addressWith));
 

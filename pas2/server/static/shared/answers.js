@@ -2,7 +2,7 @@
 
 import { claimsView } from "./claims.js";
 import { make, said, toned } from "./dom.js";
-import { marked } from "./marks.js";
+import { markedAnswer } from "./marks.js";
 
 const STANCES = { agrees: "Agrees", conflicts: "Conflicts", no_answer: "Declined" };
 const WITHOUT_TEXT = {
@@ -14,7 +14,7 @@ const WITHOUT_TEXT = {
 
 function textView({ text, outcome }, quotes, claims) {
   if (!text) return make("p", "quiet", WITHOUT_TEXT[outcome] ?? "There is no text.");
-  return claims.length ? claimsView(text, quotes, claims) : said("div", "text", marked(text, quotes));
+  return claims.length ? claimsView(text, quotes, claims) : said("div", "text", markedAnswer(text, quotes));
 }
 
 /** Why an answer was lost is not here: `explanation` says each cause once. */
@@ -30,10 +30,14 @@ export function answerView(answer, index, quotes = [], claims = []) {
   return toned(index === 0 ? "" : answer.stance, view);
 }
 
-export function answerViews({ answers, claims = [], conflicting_facts: facts }) {
+const repairView = (text) => toned("consistent", make("li", "answer repair",
+  make("p", "about small", make("strong", "", "Repaired")), said("div", "text", markedAnswer(text, []))));
+
+export function answerViews({ answers, claims = [], conflicting_facts: facts, repaired_response: repair }) {
   const quotes = facts.flatMap((fact) => fact.quotes);
   // A lone answer's question stands just above it.
   const shown = answers.length === 1 ? [{ ...answers[0], query: "" }] : answers;
-  return shown.map((answer, index) => answerView(
+  const views = shown.map((answer, index) => answerView(
     answer, index, quotes.filter((quote) => quote.answer === index), index === 0 ? claims : []));
+  return repair ? views.toSpliced(1, 0, repairView(repair)) : views;
 }

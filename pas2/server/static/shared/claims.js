@@ -1,8 +1,8 @@
 // The original answer with its claims marked, and beside it each claim with its evidence.
 
 import { make, said, toned } from "./dom.js";
-import { capital, counted } from "./format.js";
-import { marked } from "./marks.js";
+import { capital, counted, faultName } from "./format.js";
+import { markedAnswer } from "./marks.js";
 
 const CLAIM_STATUSES = ["contradicted", "unsupported", "supported"];
 const WITHOUT_EVIDENCE = {
@@ -13,10 +13,11 @@ const WITHOUT_EVIDENCE = {
 /** A claim shows this many quotes, and has the rest one click away. */
 const QUOTES_AT_FIRST = 2;
 
-/** The numbers are the result's own, from 0, as the judge and the command line cite them. */
+/** Passages and messages count from 1, as people cite them. Answer 0 is the original. */
 export function sourceName({ source, index, id }) {
   const kind = source === "context" ? "Passage" : capital(source);
-  return id ? `${kind} ${index} · ${id}` : `${kind} ${index}`;
+  const name = `${kind} ${source === "answer" ? index : index + 1}`;
+  return id ? `${name} · ${id}` : name;
 }
 
 function evidenceView(evidence) {
@@ -33,6 +34,7 @@ function claimView(claim, number) {
       make("strong", "toned", make("span", "number", String(number)), capital(claim.status)),
       make("span", "quiet", `risk ${claim.score.toFixed(2)}`)),
     said("p", "claim-text", claim.text),
+    claim.fault && said("p", "fault small", make("strong", "toned", `${faultName(claim.fault)}. `), claim.explanation),
     quotes.length ? quotes : make("p", "quiet small", WITHOUT_EVIDENCE[claim.status]),
     further.length && make("details", "",
       make("summary", "", counted(further.length, "more quote")), further));
@@ -44,8 +46,8 @@ function claimView(claim, number) {
 function connect(mark, detail) {
   const light = (on) => [mark, detail].forEach((part) => part.classList.toggle("lit", on));
   for (const part of [mark, detail]) {
-    part.onpointerenter = part.onfocus = () => light(true);
-    part.onpointerleave = part.onblur = () => light(false);
+    for (const event of ["pointerenter", "focus"]) part.addEventListener(event, () => light(true));
+    for (const event of ["pointerleave", "blur"]) part.addEventListener(event, () => light(false));
   }
   mark.tabIndex = 0;
   mark.addEventListener("click", () => getSelection().isCollapsed && detail.focus());
@@ -61,17 +63,19 @@ function tally(claims) {
 
 export function claimsView(text, quotes, claims) {
   const details = claims.map((claim, index) => claimView(claim, index + 1));
+  const numbered = new Set();
   const wrap = (claim, nodes) => {
     const index = claims.indexOf(claim);
     const mark = toned(claim.status, make("span", "claim", make("span", "words", nodes)));
-    mark.dataset.number = index + 1;
+    if (!numbered.has(claim)) mark.dataset.number = index + 1;
+    numbered.add(claim);
     mark.title = `Claim ${index + 1}: ${claim.status}`;
     connect(mark, details[index]);
     return mark;
   };
   return make("div", "claims",
     make("div", "claimed",
-      said("div", "text", marked(text, quotes, claims, wrap)),
+      said("div", "text", markedAnswer(text, quotes, claims, wrap)),
       make("p", "tally small", make("span", "quiet", counted(claims.length, "claim")), tally(claims))),
     make("div", "claim-details", details));
 }

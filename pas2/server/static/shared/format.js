@@ -3,6 +3,7 @@
 export const count = (n) => n.toLocaleString("en");
 export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const capital = (word) => word[0].toUpperCase() + word.slice(1);
+export const faultName = (fault) => capital(fault.replaceAll("_", " "));
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 export const listed = (items) => new Intl.ListFormat("en-GB").format(items.map(String));
 

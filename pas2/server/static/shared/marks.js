@@ -2,6 +2,7 @@
 // units, so a text is always cut as an array of code points.
 
 import { make } from "./dom.js";
+import { markdownView } from "./markdown.js";
 
 /**
  * Cuts `points[from:to]` at `spans`, which are sorted by their start. Returns [start, end, span]
@@ -21,19 +22,24 @@ function cutAt(spans, from, to) {
 
 const inOrder = (spans) => spans.toSorted((a, b) => a.start - b.start);
 
-/**
- * `text` as nodes, with each of `quotes` in a <mark>. The nodes of each of `claims` go through
- * `wrap(claim, nodes)`. A quote may lie inside a claim, or cross its edge.
- */
-export function marked(text, quotes, claims = [], wrap = null) {
-  const points = Array.from(text);
-  const sortedQuotes = inOrder(quotes);
-  const withQuotes = (from, to) => cutAt(sortedQuotes, from, to).map(([start, end, quote]) => {
-    const words = points.slice(start, end).join("");
-    // A quote that fills its claim singles nothing out, and must not hide the claim's colour.
-    return quote ? make("mark", start === from && end === to ? "whole" : "", words) : words;
+/** Draws a stretch. A quote may lie inside a claim, or cross its edge. */
+function marker(quotes, claims, wrap) {
+  const [sortedQuotes, sortedClaims] = [inOrder(quotes), inOrder(claims)];
+  return (from, to, words) => cutAt(sortedClaims, from, to).map(([first, last, claim]) => {
+    const nodes = cutAt(sortedQuotes, first, last).map(([start, end, quote]) => {
+      // A quote that fills its claim singles nothing out, and must not hide the claim's colour.
+      const className = start === first && end === last ? "whole" : "";
+      return quote ? make("mark", className, words(start, end)) : words(start, end);
+    });
+    return claim ? wrap(claim, nodes) : nodes;
   });
-  return cutAt(inOrder(claims), 0, points.length).map(([start, end, claim]) => (
-    claim ? wrap(claim, withQuotes(start, end)) : withQuotes(start, end)
-  ));
 }
+
+/** `text` as it is, with each of `quotes` in a <mark>. */
+export function marked(text, quotes) {
+  const points = Array.from(text);
+  return marker(quotes, [])(0, points.length, (start, end) => points.slice(start, end).join(""));
+}
+
+/** The same for markdown. Each piece of one of `claims` goes through `wrap(claim, nodes)`. */
+export const markedAnswer = (text, quotes, claims = [], wrap = null) => markdownView(text, marker(quotes, claims, wrap));

@@ -37,7 +37,8 @@ arithmetic are supported. Facts in the system prompt can support a claim. The us
 support only what the user is the source of, such as their name, their plans or a text that they \
 pasted. A question, a request or an instruction supports nothing, nor do the assistant's earlier \
 replies, and what the user says never outweighs a passage or a tool result. That an action was \
-taken is supported only by a tool result that shows it succeeded. Long evidence has been searched \
+taken is supported only by a tool result that shows it succeeded, and is otherwise "not_done". \
+Long evidence has been searched \
 for each claim, and […] marks what was left out. With no "evidence", judge each claim by the \
 other answers.
 
@@ -48,7 +49,7 @@ Reply with one JSON object and nothing else:
 {"reasoning": "a short comparison",
  "claims": [{"claim": 0, "quote": "a few words that support or contradict it, copied exactly from \
 the evidence or another answer, or nothing", "status": "supported" | "contradicted" | \
-"unsupported" | "no_claim"}, one for each claim],
+"unsupported" | "not_done" | "no_claim"}, one for each claim],
  "stances": [{"answer": 1, "stance": "agrees" | "conflicts" | "no_answer"}, one for each other \
 answer, toward the original],
  "conflicting_facts": [{"description": "what differs", "quotes": [{"answer": 0, "text": "a few \
@@ -67,7 +68,7 @@ class _Closed(BaseModel, extra="forbid"):
 class JudgedClaim(_Closed):
     claim: int
     quote: str
-    status: Literal["supported", "contradicted", "unsupported", "no_claim"]
+    status: Literal["supported", "contradicted", "unsupported", "not_done", "no_claim"]
 
 
 class JudgedAnswer(_Closed):

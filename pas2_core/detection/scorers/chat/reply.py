@@ -17,9 +17,10 @@ _CONFIDENCE = {"low": 0.3, "medium": 0.6, "high": 0.9}
 _UNSTATED_CONFIDENCE = 0.5
 _STANCES = get_args(Stance)
 _STATUSES: dict[str, ClaimStatus] = {status: status for status in get_args(ClaimStatus)}
+_STATUSES["not_done"] = "unsupported"
 _NO_CLAIM = "no_claim"
 #: A claim's distance from the threshold, at full confidence.
-_CLAIM_RISK = {"supported": -0.5, "unsupported": 0.3, "contradicted": 0.5}
+_CLAIM_RISK = {"supported": -0.5, "unsupported": 0.3, "not_done": 0.4, "contradicted": 0.5}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -154,6 +155,7 @@ def _claims(judgment: dict[str, Any], case: Case, confidence: float) -> list[Cla
             risk = THRESHOLD + confidence * _CLAIM_RISK.get(label, 0)
             status = _STATUSES.get(label, "unsupported")
             claims.append(case.original.claim(sentence, status, risk, _evidence(words, case)))
+            claims[-1].fault = "action_not_taken" if label == "not_done" else None
     return claims
 
 

@@ -2,7 +2,7 @@
 
 from pas2_core.settings import Settings
 
-from .files import Say, converted, plain_folder, require_extra, trained_adapter
+from .files import Say, converted, plain_folder, require_extra, trained_adapter, version_of
 from .judge import NliJudge
 
 __all__ = ["NliJudge", "fetch", "load"]
@@ -23,7 +23,7 @@ def load(variant: str, settings: Settings) -> NliJudge:
         folder = converted(adapter, settings)
         from .trained import TrainedModel
 
-        return NliJudge(TrainedModel(folder))
+        return NliJudge(TrainedModel(folder), version_of(adapter))
     require_extra("train")
     from .plain import PlainModel
 

@@ -1,6 +1,7 @@
 """Getting a model onto this machine, and converting it once for the processor."""
 
 import hashlib
+import json
 import logging
 import shutil
 from collections.abc import Callable, Iterator
@@ -12,6 +13,8 @@ from filelock import FileLock
 
 from pas2_core.errors import SettingsError
 from pas2_core.settings import Settings
+from pas2_core.settings.judge_registry import ADAPTER as ADAPTER
+from pas2_core.settings.judge_registry import version_of as version_of
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +23,9 @@ Say = Callable[[str], None]
 
 BASE = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 BASE_REVISION = "b5113eb38ab63efdd7f280f8c144ea8b13f978ce"
-ADAPTER, TOKENIZER, WEIGHTS = "adapter.safetensors", "tokenizer.json", "model.safetensors"
+#: The card that `pas2 train` writes beside an adapter, and the format of such a folder.
+CARD, FOLDER_VERSION = "card.json", 1
+TOKENIZER, WEIGHTS = "tokenizer.json", "model.safetensors"
 #: An adapter means nothing beside other weights, so each file is held to its SHA-256.
 _BASE_FILES = {
     TOKENIZER: "e23095eb61ba944c7be3a5d3e8ec19e37ce7ced0daa03550bde03e83c21b3f8a",
@@ -56,8 +61,16 @@ def loading(variant: str, advice: str = "") -> Iterator[None]:
 
 def trained_adapter(variant: str) -> Path | None:
     """The shipped adapter, or a folder's. None for a plain NLI model."""
-    adapter = (Path(variant).expanduser() if variant else SHIPPED) / ADAPTER
-    return adapter if not variant or adapter.is_file() else None
+    folder = Path(variant).expanduser() if variant else SHIPPED
+    if variant.startswith(("/", ".", "~")) and not folder.is_dir():
+        raise SettingsError(f"nli:{variant} cannot be loaded: this machine has no such folder.")
+    if (folder / CARD).is_file():
+        with loading(variant):
+            if json.loads((folder / CARD).read_bytes())["format_version"] > FOLDER_VERSION:
+                raise SettingsError(f"{folder} was written by a newer PAS2. Upgrade to use it.")
+    elif variant and not (folder / ADAPTER).is_file():
+        return None
+    return folder / ADAPTER
 
 
 def converted(adapter: Path, settings: Settings, say: Say = log.warning) -> Path:
@@ -102,7 +115,7 @@ def plain_folder(name: str, say: Say = log.warning) -> Path:
     """The folder that `name` is, or that holds the hub's model of that name."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder
-    with loading(name):
+    with loading(name, "It is no folder on this machine, so it was looked for on the hub."):
         return _download(name, None, ["*.json", "*.model", "merges.txt", "vocab.txt"], say)
 
 

@@ -37,16 +37,22 @@ _BY_WORDS = 0.3
 #: The least risk of two answers with a conflict that the model cannot explain away.
 _CERTAIN = 0.8
 _SURE = 0.9
+#: Up to these scores, a screen spares the paid judge. They were chosen on the dev parts.
+_CLEAR_BY_EVIDENCE, _CLEAR_BY_ANSWERS = 0.2, 0.08
 
 
 class NliJudge:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, version: str | None = None) -> None:
+        self._version = version
         self._model = model
         self._shared = SharedModel(model)
 
     def __call__(self, case: Case, chat: Chat) -> Finding:
+        return self.finding(case)
+
+    def finding(self, case: Case) -> Finding:
         reading = Reading(case)
-        agreement = Consistency(reading).agreement if case.others else None
+        agreement = by_words = Consistency(reading).agreement if case.others else None
         original = case.original
         sentences = original.parsed.sentences if self._model.is_trained else original.claims
         claims = reading.checked(sentences, reading.evidence) if case.sources else []
@@ -56,7 +62,17 @@ class NliJudge:
                 agreement = self._claim_by_claim(agreement, reading, read)
             elif agreement:
                 agreement = self._reply_by_reply(agreement, case, read)
-        return conclude(case, grounded, agreement)
+        finding = conclude(case, grounded, agreement)
+        finding.version = self._version
+        finding.clear = (
+            self._model.is_trained
+            and finding.score <= (_CLEAR_BY_EVIDENCE if case.sources else _CLEAR_BY_ANSWERS)
+            and not (case.declined or "conflicts" in finding.stances.values())
+            and all(claim.status == "supported" for claim in finding.claims)
+            and not any(claim.faults for claim in claims)
+            and not any(each.clashes for each in (by_words.comparisons if by_words else ()))
+        )
+        return finding
 
     def _grounded(self, claims: list[Checked], reading: Reading, read: Read) -> Iterator[Support]:
         for claim, odds in zip(claims, self._odds(claims, reading.evidence, read), strict=True):
@@ -68,7 +84,8 @@ class NliJudge:
                 units = against or claim.match.quoted or claim.match.ranked[:1]
                 contradicted = bool(against) or odds.contradicted > odds.wrong / 2
                 evidence = [unit.evidence() for unit in dict.fromkeys(units)]
-                yield Support(claim.match.claim, risk, contradicted, evidence)
+                fault = "action_not_taken" if odds.not_done > odds.wrong / 3 else None
+                yield Support(claim.match.claim, risk, contradicted, evidence, fault=fault)
 
     def _odds(self, claims: list[Checked], index: Index, read: Read) -> Iterator[Odds]:
         """Of long evidence only a part is read, so a claim that it is silent on gets another."""

@@ -44,7 +44,9 @@ class Compared:
         against = [fault.against for fault in self.faults if fault.against]
         evidence = [unit.evidence() for unit in dict.fromkeys(against or self.match.quoted)]
         risk = _FAULTY + (1 - _FAULTY) * self.doubt if self.faults else THRESHOLD * self.doubt
-        return Support(self.match.claim, risk, bool(against), evidence, self.doubt <= _BORNE_OUT)
+        not_done = any(fault.kind == "action_not_taken" for fault in self.faults)
+        borne_out, fault = self.doubt <= _BORNE_OUT, "action_not_taken" if not_done else None
+        return Support(self.match.claim, risk, bool(against), evidence, borne_out, fault)
 
 
 def compared(reading: Reading, index: Index, yes_or_no: bool | None = None) -> list[Compared]:
@@ -81,7 +83,7 @@ def _compared(checked: Checked, index: Index, is_bare: bool = False) -> Compared
 
 def _bare_reply(match: Match, says_yes: bool, index: Index) -> Compared:
     """A yes claims what the question says. A no is refuted by a unit that says just that."""
-    asked = _compared(check_claims([match], index)[0], index)
+    asked = _compared(check_claims([match], index, [])[0], index)
     whole = 0, len(match.claim.text)
     faults = [Fault(fault.kind, whole, fault.against) for fault in asked.faults if says_yes]
     if not (says_yes or asked.faults or asked.uncovered) and len(match.quoted) == 1:
