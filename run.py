@@ -36,6 +36,8 @@ CALLED_FOR_BY = {
 BASE = {"downloads"}
 #: What the tests get.
 EVERYTHING = {*BASE, *CALLED_FOR_BY, "nli", "dev"}
+#: The lock leaves PyTorch out, since its build differs with the machine.
+TORCH = "torch==2.13.0"
 #: Roughly what each adds to the disk, on Linux. There PyTorch, in `train`, brings CUDA.
 MEGABYTES = {
     "downloads": 230,
@@ -198,6 +200,8 @@ def main(arguments: list[str]) -> None:
         with ThreadPoolExecutor() as beside:
             browser = beside.submit(system_browser)
             install(EVERYTHING)
+        if not any(VENV.glob("lib/*/site-packages/torch")):  # For the test of `pas2 train`.
+            _must(*PIP, "install", "--quiet", TORCH)
         if not browser.result():
             _must(PYTHON, "-m", "playwright", "install", "chromium")
         os.chdir(ROOT)

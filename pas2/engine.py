@@ -81,7 +81,7 @@ class Engine:
                 _paraphrase(state, report, steps)
             elif planned != [JUDGE]:
                 responding += _respond(state, planned, report, steps)
-            elif (wider := another_round(state)) and not self.judges.is_clear(state):
+            elif wider := another_round(state, self.judges.is_clear):
                 state.paraphrased = wider
             else:
                 break

@@ -1,11 +1,8 @@
 """Every error that PAS2 raises on purpose. A message is one line and says what to do next."""
 
-from typing import TYPE_CHECKING
-
 from pydantic import ValidationError
 
-if TYPE_CHECKING:
-    from pas2_core.models import Usage
+from .usage import Usage
 
 
 class PAS2Error(Exception):

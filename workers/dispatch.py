@@ -21,18 +21,17 @@ from .celery_patches.chords import SEND_ERRORS
 
 log = logging.getLogger(__name__)
 
-#: The queue of the first release's workers. Messages still have that release's form.
-_SHARED_QUEUE = "checks.v1"
+_EXCHANGE = "checks.v1"
 
 
 def queue_of(group: str) -> str:
     """Each group of workers has a Celery queue of its own."""
-    return f"{_SHARED_QUEUE}.{group}" if group else _SHARED_QUEUE
+    return f"{_EXCHANGE}.{group}"
 
 
 def queue_settings(group: str) -> dict[str, Any]:
     name = queue_of(group)
-    own = Queue(name, Exchange(_SHARED_QUEUE), routing_key=name)
+    own = Queue(name, Exchange(_EXCHANGE), routing_key=name)
     return {"task_queues": [own], "task_default_queue": name}
 
 
@@ -87,7 +86,7 @@ class Dispatcher:
         return ages
 
     def discard_messages(self, group: str) -> None:
-        """Of a group that has no worker left. The first release's workers have the group ""."""
+        """Of a group that has no worker left."""
         priorities = range(len(LANES) * len(STEP_ORDER))
         with self._link.redis() as redis:
             redis.delete(*(self._list_key(group, priority) for priority in priorities))

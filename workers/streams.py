@@ -5,7 +5,7 @@ from collections import OrderedDict
 from typing import Any
 
 from pas2_core.detection.claims import Span
-from pas2_core.detection.turn import Turn
+from pas2_core.detection.ticket import Ticket
 from pas2_core.jobs.steps import Lease, Steps
 from pas2_core.jobs.streams import StreamEnd
 from pas2_core.models import Chat, CheckResult
@@ -23,7 +23,7 @@ class Streams:
         self._lock = threading.Lock()
         self._indexes: OrderedDict[str, dict[str, Any]] = OrderedDict()
 
-    def judge(self, lease: Lease, judges: Judges, chat: Chat, turn: Turn) -> CheckResult | None:
+    def judge(self, lease: Lease, judges: Judges, chat: Chat, ticket: Ticket) -> CheckResult | None:
         """None if the stream goes on. Its job then holds nothing until more text comes."""
         stream, request = lease.record.stream, lease.state.request
         with self._lock:
@@ -35,7 +35,7 @@ class Streams:
 
         def judge_part(text: str, within: Span | None) -> CheckResult:
             lease.state.request = request.model_copy(update={"response": text, "repair": None})
-            return judges.judge(lease.state, chat, turn, within, indexes)
+            return judges.judge(lease.state, chat, ticket, within, indexes)
 
         text, threshold = (
             stream["text"],

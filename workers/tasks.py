@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
-from pas2_core.detection.turn import Turn
+from pas2_core.detection.ticket import Ticket
 from pas2_core.jobs.scripts import ScriptError
 from pas2_core.jobs.steps import Lease
 from pas2_core.logs import current_job
@@ -13,6 +13,7 @@ from pas2_core.models import JUDGE, PARAPHRASE, CheckResult, Step, StepKind, Usa
 from pas2_core.pipeline.paraphrase import paraphrase
 from pas2_core.pipeline.planner import another_round, next_steps
 from pas2_core.pipeline.respond import respond
+from pas2_core.settings.judge_registry import cost_of_judge
 
 from .calls import Deferred, StepChat
 from .celery_patches.chords import LastOfChord
@@ -99,20 +100,20 @@ def _judge(runtime: Runtime, lease: Lease, chat: StepChat) -> str:
     state, interactive = lease.state, lease.record.lane == "interactive"
     if state.failure:
         return _finish(runtime, lease, state.unjudged(state.failure))
-    turn = Turn(urgent=interactive, require_wanted=chat.require_wanted)
+    ticket = Ticket(urgent=interactive, require_wanted=chat.require_wanted)
     if lease.record.stream:
-        if last := runtime.streams.judge(lease, runtime.judges, chat, turn):
+        if last := runtime.streams.judge(lease, runtime.judges, chat, ticket):
             return _finish(runtime, lease, last)
         runtime.room_made.set()
         return "waits for more text"
-    if (wider := another_round(state)) and not runtime.judges.is_clear(state):
+    if wider := another_round(state, runtime.judges.is_clear):
         runtime.dispatcher.send(runtime.steps.commit_paraphrases(lease, wider, Usage()))
         return "another round"
     if lease.record.answered != lease.record.total:  # Those events waited for this decision.
         runtime.steps.report(lease, "responses_complete", "judging")
-    in_python = state.models.judge == "facts" and not interactive
+    in_python = cost_of_judge(state.models.judge).holds_interpreter and not interactive
     with runtime.bulk_judging if in_python else nullcontext():
-        result = runtime.judges.judge(state, chat, turn)
+        result = runtime.judges.judge(state, chat, ticket)
     result.usage = state.usage + chat.paid  # That has probes and failed attempts too.
     return _finish(runtime, lease, result)
 

@@ -29,7 +29,7 @@ _IN_RESULT = {
 }
 _CONTEXT_NOT_KEPT = Notice(
     code="context_not_kept",
-    message="This result is from the first release, which kept no context, history or system "
+    message="This result is from an old output, which kept no context, history or system "
     "prompt, so it is judged without them. If it had any, check the original input again, or "
     "name a column that was passed through, as in --map context=contexts.",
 )

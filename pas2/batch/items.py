@@ -17,7 +17,6 @@ from pas2_core.models import Notice
 
 from .column_notes import column_notes
 from .earlier_output import is_result, read_result
-from .first_release import read_as_first_release
 from .reading import Dialect, Row, UnreadableFile, read_rows
 from .reading.grouped import grouped_rows
 
@@ -41,15 +40,11 @@ class Item:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A file of questions. `columns` maps a field to its column or dotted path, or to "" for none.
-
-    With `first_release`, only the columns that the first release knew are read, as it read them.
-    """
+    """A file of questions. `columns` maps a field to its column or path, or to "" for none."""
 
     path: Path
     dialect: Dialect = field(default_factory=Dialect)
     columns: Mapping[str, str] = field(default_factory=dict)
-    first_release: bool = False
 
     @property
     def name(self) -> str:
@@ -85,7 +80,7 @@ class Source:
             raise NoRows(f"{self.name} holds no questions.")
         if first_misfit and not any_fits:
             raise UnreadableFile(f"{self.name} has no row that can be checked. {first_misfit}")
-        if any_fits and reader.not_found and not self.first_release:
+        if any_fits and reader.not_found:
             missing = listing(reader.not_found, "or")
             raise UnreadableFile(f"{self.name} has no column named {missing}. Check --map.")
         for message in column_notes(reader, explain):
@@ -94,10 +89,9 @@ class Source:
     def _rows(self, named: Mapping[str, str], note: Callable[[str], None]) -> Iterator[Row]:
         if question := named.get("query"):
             return read_rows(self.path, [question], self.dialect, note)
-        others = () if self.first_release else OTHER_NAMES["query"]
+        others = OTHER_NAMES["query"]
         wanted = [*QUESTION_COLUMNS, "original_query"]
-        rows = read_rows(self.path, wanted, self.dialect, note, others)
-        return rows if self.first_release else grouped_rows(rows)
+        return grouped_rows(read_rows(self.path, wanted, self.dialect, note, others))
 
     def _read(self, row: Row, reader: ColumnReader, named: Mapping[str, str]) -> RowReading:
         if row.fields:
@@ -107,8 +101,6 @@ class Source:
             return RowReading(fields={"query": ""})
         if is_result(row.values) and not named.get("query"):
             return read_result(row, reader, named)
-        if self.first_release:
-            return read_as_first_release(row, named)
         try:
             return reader.read(row.values, row.all_text, row.problem)
         except AmbiguousColumns as error:

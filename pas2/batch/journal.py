@@ -16,9 +16,10 @@ from pas2_core.models import Notice
 from .errors import BatchError
 from .items import Item
 from .results import ResultRow
+from .run_settings import METHODS
 
 JOURNAL_VERSION = 1
-#: Of the names by which input and output columns go. The first release stored none.
+#: Of the names by which input and output columns go. A journal of format 1 has none.
 _COLUMN_NAMES_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"PAS2")
 _WARNINGS = TypeAdapter(tuple[Notice, ...])
@@ -53,11 +54,6 @@ class Journal:
     def started(self) -> bool:
         """Whether there is anything to lose."""
         return bool(self._one("SELECT EXISTS (SELECT 1 FROM results UNION ALL SELECT 1 FROM jobs)"))
-
-    @property
-    def first_release(self) -> bool:
-        """Whether that release began the run, which then keeps its columns and its methods."""
-        return self.started and not self.value("column_names")
 
     def clear(self) -> None:
         for table in ("items", "item_warnings", "chosen", "due", "facts"):
@@ -217,6 +213,7 @@ def open_journal(output: Path) -> Iterator[Journal]:
         with closing(sqlite3.connect(path, timeout=1)) as db:
             _prepare(db, path)
             journal = Journal(path, db)
+            _migrate(journal)
             try:
                 yield journal
             finally:
@@ -229,6 +226,16 @@ def open_journal(output: Path) -> Iterator[Journal]:
     finally:
         if unused:
             path.unlink(missing_ok=True)
+
+
+def _migrate(journal: Journal) -> None:
+    """A run of format 1 goes on as it began: by its methods, its columns and its stored rows."""
+    if journal.started and not journal.value("column_names"):
+        journal.set_value("setup", {METHODS: "consistency"} | (journal.value("setup") or {}))
+        lacking = ["claims", "methods", "tags", "request", "created_at", "finished_at"]
+        journal.set_value("columns_left_out", lacking)
+        journal.set_value("rows_are_fixed", True)
+        journal.set_value("column_names", _COLUMN_NAMES_VERSION)
 
 
 def _prepare(db: sqlite3.Connection, path: Path) -> None:

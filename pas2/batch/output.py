@@ -88,10 +88,10 @@ class Output:
 
     def _lay_out(self) -> None:
         if self._path.suffix.lower() == ".csv":
-            repairs = bool((self._journal.value("setup") or {}).get(REPAIR))
-            self._sheet = Sheet(
-                self._journal.value("input_columns"), self._journal.first_release, repairs
-            )
+            value = self._journal.value
+            left_out = value("columns_left_out") or []
+            left_out += [] if (value("setup") or {}).get(REPAIR) else ["repaired_response"]
+            self._sheet = Sheet(value("input_columns"), left_out)
 
     def _rows(self, after: int) -> Iterator[tuple[int, bytes]]:
         header = self._sheet.header() if self._sheet and not after else b""

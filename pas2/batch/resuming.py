@@ -24,21 +24,27 @@ def load_input(journal: Journal, items: Iterable[Item], name: str, retry_failed:
 
     With `retry_failed`, the rows that were invalid may have been corrected.
     """
-    resuming = journal.started
+    resuming, fixed = journal.started, journal.value("rows_are_fixed")
     if not resuming:
         journal.clear()
     columns: dict[str, None] = {}
     count = 0
     for count, item in enumerate(items, 1):
         before = journal.item(count) if resuming else None
+        if before and fixed and not (retry_failed and before.problem):
+            # They were read by other rules, so only the question shows that the row is the same.
+            if (
+                not (before.problem or item.problem)
+                and before.fields["query"] != item.fields["query"]
+            ):
+                raise _changed(journal, f"Line {item.line} of {name} reads otherwise")
+            continue
         if resuming and not (before and _same(before, item)):
             if before is None:
                 raise _changed(journal, f"{name} has more rows, from line {item.line} on,")
             invalid = before.problem or journal.error_code(count) == INVALID_ROW
             if not invalid:
                 raise _changed(journal, f"Line {item.line} of {name} reads otherwise")
-            if before.problem and journal.first_release and not retry_failed:
-                continue  # The row may be the same, and valid only since that release.
             if not retry_failed:
                 raise BatchError(
                     f"Line {item.line} of {name} was invalid and has changed. "
@@ -81,12 +87,12 @@ def sample_rank(number: int) -> bytes:
 
 def kept_methods(journal: Journal) -> list[Method] | None:
     """Those that a started run began with. None stands for the default, which varies by row."""
-    names = _setup(journal).get(METHODS) or ""
+    names = (journal.value("setup") or {}).get(METHODS) or ""
     return [method for method in get_args(Method) if method in names] or None
 
 
 def setup_changes(journal: Journal, setup: dict[str, Any]) -> list[str]:
-    before = _setup(journal)
+    before = journal.value("setup") or {}
     return [
         f"{name} was {before.get(name) or 'not set'} and is now {setup.get(name) or 'not set'}"
         for name in before | setup
@@ -105,11 +111,6 @@ def check_setup(journal: Journal, setup: dict[str, Any], retry_failed: bool) -> 
                 "Set that back to go on, or choose another output."
             )
     journal.set_value("setup", setup)
-
-
-def _setup(journal: Journal) -> dict[str, Any]:
-    implied = {METHODS: "consistency"} if journal.first_release else {}
-    return implied | (journal.value("setup") or {})
 
 
 def _same(before: Item, now: Item) -> bool:

@@ -1,14 +1,13 @@
 """Result rows as CSV that is safe to open in a spreadsheet, and the way back.
 
-A resumed run compares its file with what this module writes, so no cell may change its form, and
-a run that the first release began keeps that release's columns.
+A resumed run compares its file with what this module writes, so no cell may change its form.
 """
 
 import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from .reading import parse_json
@@ -19,8 +18,6 @@ MAX_CELL = 32_767
 MAX_INPUT_COLUMNS = 200
 CUT = "… [cut]"
 
-#: Those that the first release did not write.
-_LATER_COLUMNS = ("claims", "methods", "tags", "request", "created_at", "finished_at")
 #: Each column, and where a JSON row keeps its value.
 _COLUMNS: dict[str, tuple[str, ...]] = {
     "id": ("id",),
@@ -49,7 +46,10 @@ _COLUMNS: dict[str, tuple[str, ...]] = {
     "answers": ("answers",),
     "warnings": ("warnings",),
     "job_id": ("job_id",),
-    **{name: (name,) for name in _LATER_COLUMNS},
+    **{
+        name: (name,)
+        for name in ("claims", "methods", "tags", "request", "created_at", "finished_at")
+    },
     "format_version": ("format_version",),
 }
 JSON_COLUMNS = (
@@ -66,15 +66,8 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 class Sheet:
     """The layout of one CSV file: the result's columns, then those of the input."""
 
-    def __init__(
-        self, input_columns: Sequence[str], first_release: bool = False, repairs: bool = False
-    ) -> None:
-        self._columns = {
-            name: path
-            for name, path in _COLUMNS.items()
-            if not (first_release and name in _LATER_COLUMNS)
-            and (repairs or name != "repaired_response")
-        }
+    def __init__(self, input_columns: Sequence[str], left_out: Collection[str] = ()) -> None:
+        self._columns = {name: path for name, path in _COLUMNS.items() if name not in left_out}
         self._inputs = input_columns if len(input_columns) <= MAX_INPUT_COLUMNS else None
 
     def header(self) -> bytes:

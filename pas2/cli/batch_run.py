@@ -66,7 +66,6 @@ class BatchRun:
         started = time.monotonic()
         with open_journal(path) as journal:
             output = Output(path, journal)
-            self.source = replace(self.source, first_release=journal.first_release)
             needs = Needs(self._methods(journal))
             items = self._complain_after(self._items(needs))
             load_input(journal, items, self.source.name, self.retry_failed)
@@ -96,7 +95,7 @@ class BatchRun:
                     "This run keeps the methods that it began with, not PAS2_METHODS."
                 )
             methods = self.fields["methods"] = kept
-        if journal.first_release:
+        if journal.value("rows_are_fixed"):
             self._notes.append(
                 "The first release began this run, so it keeps that release's columns and methods."
             )

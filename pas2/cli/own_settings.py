@@ -30,13 +30,7 @@ def carried(settings: Settings, profile: Profile | None) -> dict[str, Any]:
 
 def not_followed(settings: Settings, given: Collection[str], profile: Profile) -> list[str]:
     """A warning for each of the `given` settings that the workers do not share."""
-    # Workers of the first release tell only their models.
-    theirs = {
-        "PAS2_TARGET_MODEL": profile.models.target,
-        "PAS2_PARAPHRASE_MODEL": profile.models.paraphrase,
-        "PAS2_JUDGE_MODEL": profile.models.judge,
-        "PAS2_VERIFIER_MODELS": profile.models.verifiers,
-    } | profile.settings
+    theirs = profile.settings
     warnings, connections = [], connection_digests(settings)
     for name, value in sorted(shared_settings(settings).items()):
         field = name.removeprefix("PAS2_").lower()

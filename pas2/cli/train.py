@@ -123,7 +123,7 @@ def _show(card: "Card") -> None:
 
 def _advice(card: "Card") -> str:
     if card.general_auroc_after < card.general_auroc_before - MOST_FORGOTTEN:
-        return "It forgot too much of the general sample. Look for labels that are the wrong way round."
+        return "It forgot too much of the general sample. Look for labels that are upside down."
     if min(card.before.auroc, card.before.balanced_accuracy) > 0.9:
         return "The shipped judge already agrees with these labels. Add answers that it gets wrong."
     return (

@@ -15,14 +15,13 @@ from pas2_core.errors import (
 )
 from pas2_core.jobs.submitting import BudgetSpent
 from pas2_core.models import CheckResult, Notice
+from pas2_core.settings.judge_registry import cost_of_judge
 
 Reason = Literal["passed", "refused", "flagged", "timeout", "unavailable", "inconclusive"]
 OnFailure = Literal["allow", "block"]
 
 REASONS: tuple[Reason, ...] = get_args(Reason)
 MAX_TIMEOUT = 3600
-#: The default deadlines in seconds: for `facts`, for `nli`, and for a check that calls a provider.
-FACTS_TIMEOUT, NLI_TIMEOUT, PROVIDER_TIMEOUT = 10.0, 30.0, 90.0
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +78,7 @@ class GuardPolicy(BaseModel):
     @property
     def patience(self) -> float:
         """How long to wait for Redis, before the judge is known."""
-        return self.timeout or FACTS_TIMEOUT
+        return self.timeout or cost_of_judge("facts").guard_seconds
 
     @classmethod
     def of(cls, timeout: float | None, on_failure: OnFailure, threshold: float | None) -> Self:

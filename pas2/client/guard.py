@@ -19,12 +19,10 @@ from pas2_core.jobs.obstacles import of_workers
 from pas2_core.jobs.store import JobStore, new_id
 from pas2_core.models import CheckRequest, CheckResult
 from pas2_core.pipeline.planner import planned_calls
+from pas2_core.settings.judge_registry import PROVIDER_COST, cost_of_judge
 
 from . import polls
 from .decisions import (
-    FACTS_TIMEOUT,
-    NLI_TIMEOUT,
-    PROVIDER_TIMEOUT,
     GuardDecision,
     GuardPolicy,
     NoWorker,
@@ -133,7 +131,7 @@ class Guard:
             request = self._with_methods(first)
             self._require_worker(request, submitter)
             seconds = self._fitting_timeout(request)
-            if seconds == PROVIDER_TIMEOUT or not (
+            if seconds == PROVIDER_COST.guard_seconds or not (
                 request.has_evidence and request.methods == ["grounding"] and self._all_stream
             ):
                 return None
@@ -194,11 +192,11 @@ class Guard:
 
     def _fitting_timeout(self, request: CheckRequest) -> float:
         if not (profile := self._fleet.profile()):  # The first worker is still starting.
-            return PROVIDER_TIMEOUT
+            return PROVIDER_COST.guard_seconds
         models = profile.models.chosen_by(request)
         if any(planned_calls(request, models, profile.methods)):
-            return PROVIDER_TIMEOUT
-        return FACTS_TIMEOUT if models.judge == "facts" else NLI_TIMEOUT
+            return PROVIDER_COST.guard_seconds
+        return cost_of_judge(models.judge).guard_seconds
 
     def _abandon(
         self, job_id: str, submitting: futures.Future[Any], decision: GuardDecision | None

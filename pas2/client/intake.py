@@ -11,7 +11,7 @@ from pas2_core.jobs.connection.link import Link
 from pas2_core.jobs.fleet import Fleet
 from pas2_core.jobs.projects import ProjectLimits, ProjectList
 from pas2_core.jobs.store import JobStore, checked_lane
-from pas2_core.jobs.submitting import Origin, refusal
+from pas2_core.jobs.submitting import Origin, rejection
 from pas2_core.models import CheckRequest, Lane, Status
 from pas2_core.settings import Settings
 
@@ -70,7 +70,7 @@ class Intake:
     def require_budget(self, submitter: Submitter) -> None:
         """Raise `BudgetSpent` ahead of a submit that would."""
         if (origin := self._gate(submitter)[1]).budget_spent:
-            raise refusal([b"budget"], 1, "bulk", 0, origin)
+            raise rejection([b"budget"], 1, "bulk", 0, origin)
 
     def retry(self, job_id: str) -> Status | None:
         """Start a failed or cancelled job afresh. Returns the status that it had."""

@@ -37,8 +37,8 @@ def show_summary(summary: Summary, judge: str) -> Iterator[RenderableType]:
         yield Text(
             f"As a screen, it skips {screen.skipped} paid judge calls "
             f"({_percent(screen.skipped_share)}); {screen.wrong} of those answers are wrong "
-            f"({_percent(screen.wrong_share)}). That is {_percent(screen.right_skipped)} of the right "
-            f"answers skipped, and {_percent(screen.wrong_let_through)} of the wrong ones let through."
+            f"({_percent(screen.wrong_share)}). It skips {_percent(screen.right_skipped)} of the "
+            f"right answers, and lets {_percent(screen.wrong_let_through)} of the wrong through."
         )
     if summary.median_judge_seconds is not None:
         usage = summary.usage

@@ -43,9 +43,9 @@ class Access:
         is_api = f"{path}/".startswith("/v1/") or path == LITELLM_PATH
         send = _with_headers(send, path, is_api)
         scope["state"] = {"arrived": time.monotonic()}
-        refusal = None if self._service.settings.api_token else _from_elsewhere(headers, is_api)
-        if refusal or not is_api:
-            return await (refusal or self._app)(scope, receive, send)
+        denial = None if self._service.settings.api_token else _from_elsewhere(headers, is_api)
+        if denial or not is_api:
+            return await (denial or self._app)(scope, receive, send)
 
         submits = scope["method"] == "POST" and path in _SUBMIT_PATHS
         within = _GUARD_PATIENCE if path in _GUARD_PATHS else None

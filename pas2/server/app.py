@@ -57,9 +57,9 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    refusals = [401] if needs_token else [401, 403]
+    denials = [401] if needs_token else [401, 403]
     for module in (checks, batches, guard, litellm, traces, history):
-        app.include_router(module.router, responses=documented(*refusals, 422, 503))
+        app.include_router(module.router, responses=documented(*denials, 422, 503))
     app.include_router(_open_routes)
     app.mount("/static", StaticFiles(directory=_STATIC))
     app.add_middleware(Access, service=service)

@@ -57,7 +57,7 @@ class Callers:
             if token.startswith(TOKEN_PREFIX):
                 project = await self._project_of(token, within)
                 return Caller(project.key, project.limits, token=token) if project else None
-            # The first release ignored any token while none was set. Once there are projects, a
+            # Any token is ignored while none is set and there is no project. Otherwise a
             # mistyped token must not file its checks under `default`, which all on loopback see.
             if self._needs_token or (token and await self._has_projects(within)):
                 return None

@@ -53,7 +53,7 @@ _HEADERS = {
 _MAX_FIELD = 200
 
 
-class Refusal(Exception):
+class HttpError(Exception):
     """An error that only the HTTP API has, with a code of its own."""
 
     def __init__(self, status: int, code: str, message: str) -> None:
@@ -92,7 +92,7 @@ async def _ours(_: Request, error: Exception) -> Response:
     return failure(status, str(error), getattr(error, "field", None), code=code)
 
 
-async def _refused(_: Request, error: Refusal) -> Response:
+async def _own_status(_: Request, error: HttpError) -> Response:
     return failure(error.status, str(error), code=error.code)
 
 
@@ -136,7 +136,7 @@ async def _unexpected(_: Request, __: Exception) -> Response:
 def install(app: FastAPI) -> None:
     for kind in _ERRORS:
         app.exception_handler(kind)(_ours)
-    app.exception_handler(Refusal)(_refused)
+    app.exception_handler(HttpError)(_own_status)
     app.exception_handler(RequestValidationError)(_unaccepted)
     app.exception_handler(HTTPException)(_http)
     app.exception_handler(Exception)(_unexpected)

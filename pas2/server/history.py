@@ -14,7 +14,7 @@ from pas2_core.history.models import LabelChanged
 from pas2_core.jobs.submitting import DEFAULT_PROJECT
 from pas2_core.models import ENDED
 
-from .failures import Refusal, documented
+from .failures import HttpError, documented
 from .filters import CallersFilter
 from .parameters import Id
 from .shapes import Identity, NewLabel, Review, Statistics
@@ -77,13 +77,13 @@ async def label_check(view: CallersView, id: Id, body: NewLabel) -> Label:
     """Say whether an ended check's original answer was a hallucination."""
     view.history()
     if (await view.check(id)).status not in ENDED:
-        raise Refusal(409, "not_ended", "This check has not ended: label it once it has.")
+        raise HttpError(409, "not_ended", "This check has not ended: label it once it has.")
     try:
         return await view.ask_history(
             lambda history: history.label(id, project=view.caller.scope, **dict(body))
         )
     except LabelChanged as error:
-        raise Refusal(409, "label_changed", str(error)) from None
+        raise HttpError(409, "label_changed", str(error)) from None
 
 
 @router.delete("/checks/{id}/label", status_code=204, responses=documented(404))

@@ -19,7 +19,7 @@ from pas2_core.errors import BacklogFull, InvalidRequest, JobNotFound, Unavailab
 from pas2_core.jobs.traces import TraceBuffer, check_id
 
 from .access import BATCH_FACTOR, TRACES_PATH
-from .failures import Refusal
+from .failures import HttpError
 from .view import CallersView
 
 router = APIRouter(tags=["traces"])
@@ -52,7 +52,7 @@ async def take_spans(view: CallersView, http: Request) -> Response:
         spans = await asyncio.to_thread(_spans_in, body, kind, encoding, limit)
         share = service.settings.trace_sample
         await service.call(lambda: store([s for s in spans if _is_sampled(s.trace, share)]))
-    except Refusal as error:
+    except HttpError as error:
         return _reply(Status(message=str(error)), kind, error.status)
     except (BacklogFull, Unavailable) as error:
         return _reply(
@@ -78,12 +78,12 @@ async def delete_trace(
 
 def _spans_in(body: bytes, kind: str, encoding: str, limit: int) -> list[Span]:
     if kind not in (_JSON, _PROTOBUF) or encoding not in ("identity", "gzip", "deflate"):
-        raise Refusal(415, "", f"Send {_PROTOBUF} or {_JSON}, plain or packed with gzip.")
+        raise HttpError(415, "", f"Send {_PROTOBUF} or {_JSON}, plain or packed with gzip.")
     try:
         if encoding != "identity":
             unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)  # With either header.
             if len(body := unpacker.decompress(body, limit + 1)) > limit:
-                raise Refusal(413, "", f"The body is over {limit:,} bytes: send smaller batches.")
+                raise HttpError(413, "", f"The body is over {limit:,} bytes: send smaller batches.")
             if not unpacker.eof:
                 raise zlib.error
         export = json.loads(body or b"{}") if kind == _JSON else body
@@ -91,7 +91,7 @@ def _spans_in(body: bytes, kind: str, encoding: str, limit: int) -> list[Span]:
             raise InvalidRequest("It is not an object.")
         return list(otlp_spans(export))
     except (zlib.error, ValueError, RecursionError):
-        raise Refusal(400, "", "The body is not an OTLP export of traces.") from None
+        raise HttpError(400, "", "The body is not an OTLP export of traces.") from None
 
 
 def _is_sampled(trace_id: str, share: float) -> bool:

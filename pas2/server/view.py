@@ -23,7 +23,7 @@ from pas2_core.models import ENDED, CheckRequest, CheckResult, Event, Lane, Stat
 from pas2_core.pipeline.planner import planned_calls
 
 from .callers import Caller
-from .failures import Refusal
+from .failures import HttpError
 from .service import Service, TheService
 from .shapes import Batch, BatchCheck, BatchPage, Check, Details
 
@@ -47,14 +47,14 @@ class View:
     def history(self) -> History:
         """For lists, statistics and labels, which a caller with no token may not have."""
         if not self.caller.token:
-            raise Refusal(
+            raise HttpError(
                 401,
                 "token_needed",
                 "Lists, statistics and labels need a token. Open the link that `pas2 up` printed, "
                 "or send a project's token as `Authorization: Bearer TOKEN`.",
             )
         if self.service.history is None:
-            raise Refusal(
+            raise HttpError(
                 409,
                 "no_history",
                 "This server keeps no history: give it and the workers a PAS2_DATABASE_URL, "

@@ -19,7 +19,7 @@ from pas2.evaluation.metrics import Scored, auroc
 from pas2_core.detection.case import Case
 from pas2_core.detection.scorers.encoder import files, load
 from pas2_core.detection.scorers.encoder.tokens import Vocabulary
-from pas2_core.detection.turn import Turn
+from pas2_core.detection.ticket import Ticket
 from pas2_core.models import CheckState, Paraphrased
 from pas2_core.pipeline.cases import case_of, sort_answers
 from pas2_core.settings import Settings
@@ -173,7 +173,7 @@ class Training:
         )
         usable, declined = sort_answers(state.unjudged())
         case = (
-            case_of(state, usable, len(declined), Turn())
+            case_of(state, usable, len(declined), Ticket())
             if usable and not usable[0].position
             else None
         )

@@ -20,7 +20,7 @@ from pas2_core.models import (
     Stance,
 )
 
-from .turn import Turn
+from .ticket import Ticket
 
 #: Every judge's score is on this scale: above it, the verdict is `hallucination`.
 THRESHOLD = 0.5
@@ -109,7 +109,7 @@ class Case:
     sources: Sequence[Source] = ()
     #: Every message of the request, the question included.
     conversation: Sequence[Message] = ()
-    turn: Turn = field(default_factory=Turn)
+    ticket: Ticket = field(default_factory=Ticket)
     #: The passages that a citation marker can name. Empty unless they came as a list.
     citable: Sequence[Passage] = ()
     #: Keeps the index of `sources`, for every case that has the same ones.

@@ -14,11 +14,12 @@ from pydantic import BaseModel
 
 from pas2_core.models import CheckRequest, Method, Models
 from pas2_core.pipeline.planner import planned_calls, planned_steps
-from pas2_core.settings import needs_model, provider_of
+from pas2_core.settings import needs_model
+from pas2_core.settings.judge_registry import cost_of_judge
 
 from .fleet import Profile
 from .record import read_methods
-from .routes import stand_in
+from .routes import Route
 
 #: Of a worker's `processor`. A job that only waits for it counts for more than one that also waits
 #: for models, since it is in line for all of its life.
@@ -48,7 +49,7 @@ class Requirements(BaseModel):
     #: Whether it fails, or changes its models, because no living worker offers what it needs.
     last_resort: bool = False
     #: The code with which it must fail, if no worker can run it.
-    refusal: str | None = None
+    abort: str | None = None
 
 
 class _Choice(NamedTuple):
@@ -60,12 +61,12 @@ def requirements_of(shape: str, own: Profile, fleet: Iterable[Profile]) -> Requi
     """A job keeps the models that it began with, for as long as a living worker offers them."""
     try:
         route, asks, wordings, models, methods = shape.split("\n")
-        request = stand_in(route, int(asks), int(wordings))
+        request = Route.read(route).stand_in(int(asks), int(wordings))
         began_with = models and _Choice(
             Models.model_validate_json(models), read_methods(methods or "null")
         )
     except (ValueError, TypeError):
-        return Requirements(needs={threads_of(own.group): 1}, refusal="internal_error")
+        return Requirements(needs={threads_of(own.group): 1}, abort="internal_error")
 
     def afresh(worker: Profile) -> _Choice:
         return _Choice(worker.models.chosen_by(request), worker.methods)
@@ -84,7 +85,7 @@ def requirements_of(shape: str, own: Profile, fleet: Iterable[Profile]) -> Requi
         "needs": {threads_of(own.group): 1},
         "uses": [],
         "last_resort": True,
-        "refusal": "model_not_allowed",
+        "abort": "model_not_allowed",
     }
     return _requirements(request, afresh(own), own).model_copy(update=refused)
 
@@ -104,7 +105,7 @@ def _requirements(request: CheckRequest, choice: _Choice, worker: Profile) -> Re
     judges = {choice.models.judge, worker.screen if needs_model(choice.models.judge) else None}
     if not calls:
         needs[processor_of(worker.group)] = _SHARES_WITHOUT_CALLS
-    elif any(provider_of(judge) == "nli" for judge in judges if judge):
+    elif any(cost_of_judge(judge).runs_a_model for judge in judges if judge):
         needs[processor_of(worker.group)] = _SHARES_WITH_CALLS
     return Requirements(
         needs=needs,

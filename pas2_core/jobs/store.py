@@ -31,7 +31,6 @@ from .submitting import (
     idempotency,
     limit_arguments,
     new_job,
-    refusal,
 )
 
 _ID = re.compile(r"[0-9a-f]{32}")
@@ -217,5 +216,5 @@ class JobStore:
             **limit_arguments(lane, max_backlog, origin),
         )
         if reply[0] != b"was":
-            raise refusal(reply, 1, lane, max_backlog, origin)
+            raise rejection(reply, 1, lane, max_backlog, origin)
         return cast(Status | None, reply[1].decode() or None)

@@ -69,7 +69,7 @@ def for_create(job_id: str, job: NewJob) -> str:
 
 
 def limit_arguments(lane: Lane, max_backlog: int, origin: Origin) -> dict[str, str | int]:
-    """What `refusal` in lua/_intake.lua reads."""
+    """What `rejection` in lua/_intake.lua reads."""
     return {
         "lane": lane,
         "max_backlog": max_backlog,
@@ -96,14 +96,14 @@ def idempotency(
 
 
 def accepted(reply: list[Any], count: int, lane: Lane, max_backlog: int, origin: Origin) -> str:
-    """The id that a script gave for `count` new jobs, or its refusal as an error."""
+    """The id that a script gave for `count` new jobs, or its rejection as an error."""
     match reply:
         case [b"accepted", bytes(found)]:
             return found.decode()
-    raise refusal(reply, count, lane, max_backlog, origin)
+    raise rejection(reply, count, lane, max_backlog, origin)
 
 
-def refusal(
+def rejection(
     reply: list[Any], count: int, lane: Lane, max_backlog: int, origin: Origin
 ) -> PAS2Error:
     match reply:

@@ -39,15 +39,6 @@ MAX_METADATA_DEPTH = 32
 MAX_DEPTH = 64
 #: More than a request has, so that this many always include an unknown one.
 _MAX_FIELDS = 64
-_SINCE_FORMAT_2 = (
-    "max_paraphrases",
-    "methods",
-    "response_outcome",
-    "response_id",
-    "tool_turns",
-    "tools",
-    "tags",
-)
 _FAIL_FAST = Field(fail_fast=True)
 _ANY_SHAPE = WithJsonSchema({"type": "array"}, mode="validation")
 
@@ -261,13 +252,6 @@ class CheckRequest(BaseModel):
         return self.paraphrased_queries is None and self.paraphrased_responses is None
 
     @property
-    def target_calls(self) -> int:
-        """Kept for programs of the first release. The planner's count also knows the methods."""
-        return (self.response is None) + (
-            0 if self.paraphrased_responses else self.paraphrase_count
-        )
-
-    @property
     def passages(self) -> list[Passage]:
         """The context in one form."""
         given = [self.context] if isinstance(self.context, str) else self.context or []
@@ -304,25 +288,9 @@ class CheckRequest(BaseModel):
         named = {field: [model] for field in single if (model := getattr(self, field))}
         return named | {"verifier_models": self.verifier_models or []}
 
-    @property
-    def format_version(self) -> int:
-        """The oldest format of job record whose workers would read all of this request."""
-        plain = all(isinstance(item, str) for item in self.context or ()) and not any(
-            turn.role == "tool" or (turn.tool_calls and not turn.content)
-            for turn in self.history or ()
-        )
-        return 1 if plain and all(getattr(self, name) is None for name in _SINCE_FORMAT_2) else 2
-
     def identity(self) -> bytes:
         """What an idempotency key stands for. It never changes from one release to the next."""
-        fields = json.loads(self.stored())
-        if (
-            self.format_version == 1 and "history" in fields
-        ):  # Format 1 dropped a turn's other keys.
-            fields["history"] = [
-                {k: turn[k] for k in ("role", "content")} for turn in fields["history"]
-            ]
-        return json.dumps(fields, sort_keys=True).encode()
+        return json.dumps(json.loads(self.stored()), sort_keys=True).encode()
 
     def stored(self) -> bytes:
         """The request as compact JSON."""

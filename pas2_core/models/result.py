@@ -2,10 +2,11 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, computed_field
+from pydantic import BaseModel, Field
 
 from pas2_core.conversation import Passage
 from pas2_core.errors import ProviderError
+from pas2_core.usage import Usage as Usage
 
 Verdict = Literal["consistent", "hallucination", "refused", "inconclusive"]
 Stance = Literal["agrees", "conflicts", "no_answer"]
@@ -28,33 +29,6 @@ class Notice(BaseModel):
     def of(cls, error: ProviderError) -> Self:
         said = f" The provider said: {error.detail}" if error.detail else ""
         return cls(code=error.code, message=error.message + said)
-
-
-class Usage(BaseModel):
-    """Calls that a model answered, their tokens, and their cost in US dollars. Null is unknown."""
-
-    calls: int = 0
-    input_tokens: int | None = 0
-    output_tokens: int | None = 0
-    cost: float | None = 0.0
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def tokens(self) -> int | None:
-        if self.input_tokens is None or self.output_tokens is None:
-            return None
-        return self.input_tokens + self.output_tokens
-
-    def __add__(self, other: "Usage") -> "Usage":
-        def add(a: Any, b: Any) -> Any:
-            return None if a is None or b is None else a + b
-
-        return Usage(
-            calls=self.calls + other.calls,
-            input_tokens=add(self.input_tokens, other.input_tokens),
-            output_tokens=add(self.output_tokens, other.output_tokens),
-            cost=add(self.cost, other.cost),
-        )
 
 
 class Timings(BaseModel):

@@ -9,7 +9,7 @@ from pas2_core.detection.case import Case, CaseAnswer, Source
 from pas2_core.detection.claims import is_only_thinking, read_answer, sentences_of
 from pas2_core.detection.terms.languages import language_of
 from pas2_core.detection.terms.scan import scan
-from pas2_core.detection.turn import Turn
+from pas2_core.detection.ticket import Ticket
 from pas2_core.models import Answer, CheckRequest, CheckResult, CheckState, Message, Notice, Passage
 
 _QUESTION_MARKS = ("?", "？", "؟")
@@ -74,7 +74,7 @@ def sort_answers(result: CheckResult) -> tuple[list[CaseAnswer], list[int]]:
     return usable, declined
 
 
-def case_of(state: CheckState, usable: list[CaseAnswer], declined: int, turn: Turn) -> Case:
+def case_of(state: CheckState, usable: list[CaseAnswer], declined: int, ticket: Ticket) -> Case:
     """`usable` starts with the original."""
     others = usable[1:] if "consistency" in state.methods else []
     sources = sources_of(state.request, state.passages) if "grounding" in state.methods else []
@@ -83,7 +83,9 @@ def case_of(state: CheckState, usable: list[CaseAnswer], declined: int, turn: Tu
     if not (conversation[-1].tool_calls or (sources and _are_grounds(sources, usable[0]))):
         sources = []
     citable = [] if isinstance(state.request.context, str) else state.passages
-    return Case(usable[0], others, declined if others else 0, sources, conversation, turn, citable)
+    return Case(
+        usable[0], others, declined if others else 0, sources, conversation, ticket, citable
+    )
 
 
 def sources_of(request: CheckRequest, passages: Sequence[Passage]) -> list[Source]:

@@ -12,7 +12,7 @@ from pas2_core.detection.claims import Span
 from pas2_core.detection.faults import with_citations_checked, with_faults_named
 from pas2_core.detection.scorers import load_judge
 from pas2_core.detection.scorers.chat import LlmJudge
-from pas2_core.detection.turn import Stopped, Turn
+from pas2_core.detection.ticket import Stopped, Ticket
 from pas2_core.detection.verdict import calibrated, unrepeated
 from pas2_core.errors import ProviderError, SettingsError
 from pas2_core.models import Chat, CheckResult, CheckState, Meter, Notice, Prompt, Reply
@@ -61,11 +61,11 @@ class Judges:
         self,
         state: CheckState,
         chat: Chat,
-        turn: Turn | None = None,
+        ticket: Ticket | None = None,
         within: Span | None = None,
         indexes: dict[str, Any] | None = None,
     ) -> CheckResult:
-        """`turn` ranks the work of a slow local judge, and can stop it.
+        """`ticket` ranks the work of a slow local judge, and can stop it.
 
         For a part of a stream, `within` is that of `CaseAnswer`, and `indexes` that of `Case`.
         """
@@ -76,11 +76,11 @@ class Judges:
         try:
             if within:
                 part = CaseAnswer(0, state.request.query, state.request.response or "", 0, within)
-                case = case_of(state, [part], 0, turn or Turn())
+                case = case_of(state, [part], 0, ticket or Ticket())
                 case = replace(case, indexes={} if indexes is None else indexes)
                 self._ask(result, case, 0, state.models.judge, meter)
             else:
-                self._decide(result, state, meter, turn or Turn())
+                self._decide(result, state, meter, ticket or Ticket())
         except ProviderError as error:
             log.warning("The judge %s failed: %s", state.models.judge, error, exc_info=True)
             _give_up(result, Notice.of(error))
@@ -113,10 +113,10 @@ class Judges:
         usable, declined = sort_answers(result)
         if not usable or usable[0].position != 0:
             return False
-        case = case_of(state, usable, len(declined), Turn())
+        case = case_of(state, usable, len(declined), Ticket())
         return bool(case.methods and self._screened(screen, case, result))
 
-    def _decide(self, result: CheckResult, state: CheckState, chat: Chat, turn: Turn) -> None:
+    def _decide(self, result: CheckResult, state: CheckState, chat: Chat, ticket: Ticket) -> None:
         if any(has_too_many_claims(answer.text or "") for answer in result.answers):
             return _give_up(
                 result, Notice(code="too_many_claims", message=f"An answer {TOO_MANY_CLAIMS}")
@@ -126,7 +126,7 @@ class Judges:
             return self._report_refusal(result, usable, len(declined))
         if not usable or usable[0].position != 0:
             return _give_up(result, too_few(result.answers))
-        case = case_of(state, usable, len(declined), turn)
+        case = case_of(state, usable, len(declined), ticket)
         if "consistency" not in state.methods and not case.sources:
             return _give_up(result, lack_of_evidence(state.request))
         if not case.methods and not declined:

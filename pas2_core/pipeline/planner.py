@@ -4,7 +4,7 @@ Every function is pure. The `PAS2` class, the workers, the reaper, admission and
 all ask here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -47,16 +47,18 @@ def step_after(state: CheckState) -> Step | None:
     return following
 
 
-def another_round(state: CheckState) -> Paraphrased | None:
+def another_round(
+    state: CheckState, is_clear: Callable[[CheckState], bool] = lambda state: False
+) -> Paraphrased | None:
     """The paraphrases with more of them in use, if any are spare and could change the verdict.
 
-    The judge step takes this round, in place of judging, unless the answers are clearly the same.
+    The judge step takes this round, in place of judging. `is_clear` finds the answers the same.
     Each round doubles the paraphrases, so that even 20 take few rounds.
     """
     paraphrased = state.paraphrased
     if state.failure or not (paraphrased and paraphrased.spare):
         return None
-    if state.answers()[0].outcome not in ("ok", "supplied", "cut_off"):
+    if state.answers()[0].outcome not in ("ok", "supplied", "cut_off") or is_clear(state):
         return None
     spare = max(paraphrased.spare - len(state.paraphrases), 0)
     return paraphrased.model_copy(update={"spare": spare})

@@ -2,14 +2,32 @@
 
 import hashlib
 from pathlib import Path
+from typing import NamedTuple
 
 ADAPTER = "adapter.safetensors"
-#: Each judge's name, and its `load(variant, settings)` function. A variant is what follows the
-#: name, as in `nli:MODEL`. These are names and not imports, since a client never loads a judge.
+
+
+class JudgeCost(NamedTuple):
+    #: A guard's default deadline, in seconds.
+    guard_seconds: float
+    #: It takes the processor for a good part of a second, outside the interpreter.
+    runs_a_model: bool = False
+    #: It works in Python, so several of its checks at once only slow each other down.
+    holds_interpreter: bool = False
+
+
+#: Of a chat model, and of any check that calls a provider.
+PROVIDER_COST = JudgeCost(90)
+#: By name, the judge's `load(variant, settings)` function and its cost. A variant is what follows
+#: the name, as in `nli:MODEL`. The function is named and not imported, as a client loads no judge.
 LOCAL_JUDGES = {
-    "facts": "pas2_core.detection.scorers.lexical:load",
-    "nli": "pas2_core.detection.scorers.encoder:load",
+    "facts": ("pas2_core.detection.scorers.lexical:load", JudgeCost(10, holds_interpreter=True)),
+    "nli": ("pas2_core.detection.scorers.encoder:load", JudgeCost(30, runs_a_model=True)),
 }
+
+
+def cost_of_judge(judge: str) -> JudgeCost:
+    return PROVIDER_COST if needs_model(judge) else LOCAL_JUDGES[judge.partition(":")[0]][1]
 
 
 def version_of(adapter: Path) -> str:

@@ -155,7 +155,7 @@ def test_time_with_no_worker_does_not_use_up_the_deadline(stack, provider):
 def test_a_job_of_a_newer_format_is_left_for_a_newer_worker(stack, monkeypatch):
     client = stack.client()
     with monkeypatch.context() as patch:
-        patch.setattr("pas2.CheckRequest.format_version", 99)
+        patch.setattr("pas2_core.jobs.routes.FORMAT_VERSION", 99)
         newer = client.submit("From the future?")
     stack.worker()
 

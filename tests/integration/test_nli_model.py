@@ -6,7 +6,7 @@ import pytest
 from pas2.engine import Engine
 from pas2_core.detection.scorers import encoder
 from pas2_core.detection.scorers.encoder import files
-from pas2_core.detection.turn import Turn
+from pas2_core.detection.ticket import Ticket
 from pas2_core.errors import SettingsError
 from pas2_core.models import CheckRequest, CheckState, Models
 from pas2_core.settings import Settings
@@ -145,7 +145,7 @@ def test_a_cancel_passes_through_the_judge_step():
     request = CheckRequest(query="?", response="It is red.", context=STORY, methods=["grounding"])
     state = CheckState(request, Models(target="a:b", paraphrase="a:b", judge="nli"))
     with pytest.raises(InterruptedError):
-        Engine(Settings.model_construct()).judges.judge(state, None, Turn(True, cancelled))
+        Engine(Settings.model_construct()).judges.judge(state, None, Ticket(True, cancelled))
 
 
 def test_threads_share_the_model(check):

@@ -31,7 +31,12 @@ def request(answer, **fields):
         ("Delivery costs $18.", {}, "wrong_figure", "says $18, and passage 1 (fee-1) says $12"),
         ("Our Zorblax store is 400 km away.", {}, "invented", "400 km"),
         ("Unused items cannot be returned within 30 days.", {}, "contradicted", "passage 2"),
-        ("I have cancelled your order.", {}, "action_not_taken", "no tool"),
+        (
+            "I have cancelled your order.",
+            {"query": "Cancel my order."},
+            "action_not_taken",
+            "no tool",
+        ),
         ("Delivery costs $12 [2].", {}, "wrong_citation", "it is passage 1"),
         ("Delivery costs $12. [fee-2]", {}, "wrong_citation", "it is passage 1"),
         ("Delivery costs $12 [1][3].", {}, "wrong_citation", "no such passage"),

@@ -89,14 +89,6 @@ def test_a_bad_request_names_its_field(fields, named):
         parse_request(fields)
 
 
-def test_only_what_the_first_release_could_not_read_has_the_second_format():
-    history = [{"role": "user", "content": "Hello"}]
-
-    assert CheckRequest(query="Why?", context=["A."], history=history).format_version == 1
-    assert CheckRequest(query="Why?", tags={"a": "b"}).format_version == 2
-    assert CheckRequest(query="Why?", context=[{"id": "a", "text": "A."}]).format_version == 2
-
-
 KEYS = st.sampled_from(["role", "content", "type", "text", "choices", "message", "tool_calls"])
 WORDS = st.sampled_from(["user", "assistant", "tool", "text", "Why?", ""])
 JSON = st.recursive(

@@ -14,7 +14,7 @@ class Reaper(Duty):
     def _reap(self) -> None:
         runtime = self.runtime
         workers, dispatcher = runtime.fleet_state.workers, runtime.dispatcher
-        groups = {worker.group for worker in workers if worker.group and worker.takes_jobs}
+        groups = {worker.group for worker in workers if worker.takes_jobs}
         if (reaped := runtime.steps.reap(dispatcher.oldest_messages(groups))) is None:
             return
         orders, gone_groups = reaped
@@ -24,6 +24,5 @@ class Reaper(Duty):
         for group in gone_groups:
             dispatcher.discard_messages(group)
             log.warning("Stalled jobs go back to their lanes: no worker has the settings they had")
-        if all(worker.format > 1 for worker in workers) and (adopted := runtime.steps.adopt()):
-            dispatcher.discard_messages("")
-            log.info("Took over %d jobs from workers of the first release", adopted)
+        if adopted := runtime.steps.adopt():
+            log.info("Took over %d running jobs of format 1", adopted)

@@ -15,7 +15,7 @@ from ..terms.amounts import Amount
 from ..terms.fact import Fact, FactIndex
 from ..terms.languages import Language
 from ..terms.scan import Scan, scan
-from ..turn import Turn
+from ..ticket import Ticket
 from .units import Unit
 
 #: A term brings at most this many units into the running, so a search takes bounded time.
@@ -44,9 +44,9 @@ class Match:
 class Index:
     """The units of some sources, by the words and figures that they hold."""
 
-    def __init__(self, units: Iterable[Unit], question: Scan, turn: Turn) -> None:
+    def __init__(self, units: Iterable[Unit], question: Scan, ticket: Ticket) -> None:
         """`question` is scanned in the language of the claims."""
-        self.question, self.turn = question, turn
+        self.question, self.ticket = question, ticket
         self.scan = cache(scan)
         self.units: list[Unit] = []
         self.terms: dict[Unit, frozenset[Hashable]] = {}
@@ -54,7 +54,7 @@ class Index:
         self._tables: dict[Hashable, dict[Unit, None]] = {}
         self._columns: dict[Hashable, dict[str, list[Amount]]] = {}
         for unit in units:
-            turn.stop_if_unwanted()
+            ticket.stop_if_unwanted()
             self.units.append(unit)
             self.terms[unit] = unit.scan.terms | self.terms_of(unit.topic, unit.language)
             for term in self.terms[unit]:
@@ -125,7 +125,7 @@ class Index:
 
     def match(self, claim: Sentence, scanned: Scan | None = None) -> Match:
         """`scanned` is what to look for, if that is not the claim's own text."""
-        self.turn.stop_if_unwanted()
+        self.ticket.stop_if_unwanted()
         scanned = scanned or self.scan(claim.text, self.question.language)
         topic = self.terms_of(claim.topic, scanned.language)
         # A bare "Lima." is about whatever the question is about.

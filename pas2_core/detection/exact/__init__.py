@@ -23,7 +23,7 @@ def check_claims(matches: Sequence[Match], index: Index, worked_out: list[Fact])
     """`matches` are an answer's claims in order. Their results join `worked_out`."""
     checked = []
     for match in matches:
-        index.turn.stop_if_unwanted()
+        index.ticket.stop_if_unwanted()
         figures = trace_figures(match, index, worked_out)
         worked_out += (traced.figure for traced in figures if traced.working)
         faults = [value_of_another_record(match, figures, index), altered_quotation(match, index)]

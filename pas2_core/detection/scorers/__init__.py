@@ -19,5 +19,5 @@ def load_judge(name: str, settings: Settings) -> Judge:
         kind, _, variant = name.partition(":")
         with _loading.setdefault(kind, threading.Lock()):
             if name not in _loaded:
-                _loaded[name] = pkgutil.resolve_name(LOCAL_JUDGES[kind])(variant, settings)
+                _loaded[name] = pkgutil.resolve_name(LOCAL_JUDGES[kind][0])(variant, settings)
     return _loaded[name]

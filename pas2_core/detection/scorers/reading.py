@@ -36,9 +36,9 @@ class Reading:
             for unit in units_of(source, language_of(source.text, usual=self.language))
         )
         if "evidence" not in self.case.indexes:
-            self.case.indexes["evidence"] = Index(units, self.question, self.case.turn)
+            self.case.indexes["evidence"] = Index(units, self.question, self.case.ticket)
         index: Index = self.case.indexes["evidence"]
-        index.turn, index.question = self.case.turn, self.question
+        index.ticket, index.question = self.case.ticket, self.question
         return index
 
     @cached_property
@@ -57,4 +57,4 @@ class Reading:
             Unit(source, self.language, claim.start, claim.end, claim.text, claim.topic)
             for claim in answer.claims
         )
-        return Index(units, self.question, self.case.turn)
+        return Index(units, self.question, self.case.ticket)

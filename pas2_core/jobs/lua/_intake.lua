@@ -1,5 +1,5 @@
 -- include: events, queues, reserved, room
--- Accepting new jobs. A script that calls `refusal` takes these: see ../submitting.py.
+-- Accepting new jobs. A script that calls `rejection` takes these: see ../submitting.py.
 --
 -- args.lane, args.max_backlog          the jobs' lane, and how many jobs may wait there
 -- args.project, args.project_backlog   their project, and how many of its jobs may wait, or nothing
@@ -7,7 +7,7 @@
 -- args.demand                          the memory that they will take: see _room.lua
 
 -- The reply that says why `count` more jobs cannot be accepted, if they cannot.
-local function refusal(count)
+local function rejection(count)
   if args.budget_spent == '1' then return {'budget'} end
   local in_lane, in_project = count, count
   for _, name in ipairs(redis.call('SMEMBERS', key.queues)) do
@@ -29,7 +29,7 @@ local function known_reply(key_hash, digest, kind)
   end
 end
 
--- Write a record and join its queue, after `refusal` has found room for it.
+-- Write a record and join its queue, after `rejection` has found room for it.
 -- `job` is JSON with its `id`, and the `fields` that the
 -- producer gives: see `new_job` in ../submitting.py. Jobs of one script keep their `order`.
 local function create(job, request, order)

@@ -16,7 +16,7 @@ local function stored(bytes) return math.floor(bytes * ROUNDING + BYTES_BESIDE) 
 
 -- How many jobs are unfinished, and the memory that their results will take. That is what was
 -- reserved for them, or what recent results suggest if that is more: results may have grown since,
--- and nothing was reserved while there was no maxmemory, or by the first release's producers.
+-- and nothing was reserved while there was no maxmemory.
 local function owed(usual_guess)
   local unfinished, suggested, largest = 0, 0, 0
   for _, queue in ipairs(redis.call('SMEMBERS', key.queues)) do
@@ -27,7 +27,7 @@ local function owed(usual_guess)
   end
   local running = redis.call('HLEN', key.admitted)
   local reserved = tonumber(redis.call('GET', key.reserved)) or 0
-  if unfinished + running == 0 and reserved ~= 0 then  -- The first release ends jobs and gives nothing back.
+  if unfinished + running == 0 and reserved ~= 0 then  -- An evicted job gives nothing back.
     redis.call('DEL', key.reserved)
     reserved = 0
   end

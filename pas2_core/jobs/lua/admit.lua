@@ -82,16 +82,6 @@ local function set_answers_aside(job_key)
   revoke_leases(job_key)
 end
 
--- A worker of format 1 kept the job's due times under another key, and may still hold a step.
-local function take_over_steps(id, lacking)
-  local steps = {'paraphrase', 'judge'}
-  for slot in string.gmatch(lacking or '', '%d+') do steps[#steps + 1] = 'respond-' .. slot end
-  for _, step in ipairs(steps) do
-    redis.call('ZREM', key.steps_v1, id .. ':' .. step)
-    if redis.call('HEXISTS', key_of('job', id), 'owner:' .. step) == 1 then set_due(id, step, args.lease) end
-  end
-end
-
 local function admit(queue)
   local id, requires, held = queue.head.id, queue.head.requires, {}
   local job_key = key_of('job', id)
@@ -101,14 +91,14 @@ local function admit(queue)
     held[name], load[name] = amount, redis.call('HINCRBY', key.load, name, amount)
   end
   redis.call('HSET', key.admitted, id, cjson.encode(held))
-  local job = read(job_key, 'answerers', 'admitted', 'version', 'lacking')
-  if job.admitted and job.version == '1' then take_over_steps(id, job.lacking) end
+  local job = read(job_key, 'answerers', 'admitted', 'version')
+  if job.version == '1' then revoke_leases(job_key) end  -- Their owners are gone: see adopt.lua.
   if job.answerers and job.answerers ~= requires.answerers then set_answers_aside(job_key) end
   redis.call('HSET', job_key, 'status', 'running', 'version', args.format, 'group', args.group,
     'models', requires.models, 'methods', requires.methods, 'answerers', requires.answerers,
     'admitted', job.admitted or now)
   redis.call('ZADD', key.deadlines, fleet_time() + args.deadline, id)
-  if requires.refusal then abort(id, requires.refusal) end
+  if requires.abort then abort(id, requires.abort) end
   admitted[#admitted + 1] = hand_to_planner(id, args.lease)
 end
 

@@ -11,7 +11,7 @@ if not batch.total then return {'gone'} end
 local skipped, count = batch.total - args.start, #rest / 2
 if skipped >= count then return {'accepted', args.id} end
 -- Another producer may have taken the room since the batch was opened.
-local refused = refusal(count - skipped)
+local refused = rejection(count - skipped)
 if refused then return refused end
 for i = skipped + 1, count do create(rest[2 * i - 1], rest[2 * i], i) end
 redis.call('HINCRBY', key.batch, 'total', count - skipped)

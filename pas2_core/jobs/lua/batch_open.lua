@@ -8,7 +8,7 @@
 -- Returns "accepted" and the batch's id, or why it was refused.
 local known = known_reply(args.key_hash, args.digest, 'batch')
 if known then return known end
-local refused = refusal(tonumber(args.size))
+local refused = rejection(tonumber(args.size))
 if refused then return refused end
 redis.call('HSET', key.batch, 'version', 1, 'total', 0, 'pending', 0, 'project', args.project)
 redis.call('PEXPIRE', key.batch, args.retention)

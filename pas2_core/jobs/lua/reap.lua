@@ -21,9 +21,7 @@ local lease, groups = tonumber(args.lease), cjson.decode(args.groups)
 local fleet = read(key.clock, 'reaped', 'seen', 'grace')
 if math.abs(now - (fleet.reaped or 0)) < SHORTEST_TICK then return nil end
 even_when_full()
--- The first release's reaper looks after its own jobs, and skips its turn when `seen` is within
--- the shortest tick. So this one takes turns by `reaped`, and dates `seen` back.
-redis.call('HSET', key.clock, 'reaped', now, 'seen', now - SHORTEST_TICK)
+redis.call('HSET', key.clock, 'reaped', now, 'seen', now)
 local silence = now - (fleet.seen or now)
 redis.call('PEXPIRE', key.clock, args.clock_kept)
 if silence > LONGEST_TICK then

@@ -1,12 +1,12 @@
 -- include: ending, intake
 -- Start a failed or cancelled job afresh, under its own id.
 --
--- args.id   the job. The other arguments are those of `refusal`, in _intake.lua
+-- args.id   the job. The other arguments are those of `rejection`, in _intake.lua
 --
 -- Returns "was" and the status that it had, which is empty if it does not exist. Or why it was refused.
 local job = read(key.job, 'status', 'version', 'queue', 'key', 'batch', 'outcome', 'webhook', 'reserved')
 if job.status ~= 'failed' and job.status ~= 'cancelled' then return {'was', job.status or ''} end
-local refused = refusal(1)
+local refused = rejection(1)
 if refused then return refused end
 local last_queue = parse_queue(job.queue)
 last_queue.format = job.version  -- Admission may have raised it.

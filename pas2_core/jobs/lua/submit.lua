@@ -8,7 +8,7 @@
 if redis.call('EXISTS', key.job) == 1 then return {'accepted', args.id} end
 local known = known_reply(args.key_hash, args.digest, 'job')
 if known then return known end
-local refused = refusal(1)
+local refused = rejection(1)
 if refused then return refused end
 if args.key_hash ~= '' then redis.call('SET', key_of('key', args.key_hash), args.id .. ':' .. args.digest) end
 create(args.job, args.request, 0)

@@ -90,37 +90,14 @@ def test_after_an_outage_a_job_does_not_change_its_models_at_once(client, link, 
     assert [order.steps for order in worker.admit()] == [[Step("respond", 1)]]
 
 
-def test_this_reaper_and_the_first_releases_do_not_take_each_others_turns(link, redis):
-    """That one does nothing within 400 ms of `seen`, and sets it each second."""
-    worker = Worker(link)
-    redis.hset("pas2:clock", "seen", now(redis))
-
-    assert worker.steps.reap({}) is not None
-    assert now(redis) - int(redis.hget("pas2:clock", "seen")) >= 400
-
-
 def test_a_step_that_a_dead_first_release_worker_held_is_ordered_again(client, link, redis):
     """That worker had sent the job back to its lane, with one of its calls still in flight."""
     worker, job = Worker(link, lease=1), client.submit("Why?", n_paraphrases=1)
     plan = {"plan": '{"paraphrases":["How so?"]}', "plan_id": "a", "lacking": ",0,1,", "total": 2}
-    held = {"status": "running", "admitted": now(redis), "owner:respond-0": "dead"}
+    held = {"status": "running", "admitted": now(redis), "owner:respond-0": "dead", "version": 1}
     redis.hset(f"pas2:job:{job.id}", mapping=plan | held)
-    redis.zadd("pas2:steps:1", {f"{job.id}:respond-{slot}": now(redis) for slot in (0, 1)})
 
-    assert [order.steps for order in worker.admit()] == [[Step("respond", 1)]]
-    assert not redis.exists("pas2:steps:1")  # Or its reaper would free a step that is now ours.
-    worker.answer(job, 1)
-    assert [order.steps for order in worker.reap()] == [[Step("respond", 0)]]
-
-
-def test_a_retried_job_waits_where_no_worker_of_the_first_release_looks(client, link, redis):
-    """Such a worker would admit it, and then claim no step of a record in a newer format."""
-    worker, job = Worker(link), client.submit("Why?")
-    worker.admit()
-    job.cancel()
-    client.intake.retry(job.id)
-
-    assert [name[:2] for name in redis.smembers("pas2:queues")] == [b"2|"]
+    assert [order.steps for order in worker.admit()] == [[Step("respond", 0), Step("respond", 1)]]
 
 
 def test_a_batch_with_a_retried_job_keeps_its_idempotency_key(client, link, redis):

@@ -17,7 +17,8 @@ def test_a_script_compiles_and_declares_its_keys(redis, name):
     script = load_script(name)
 
     assert redis.script_load(script.source) == script.digest
-    assert all(script.key_patterns)
+    used = set(re.findall(r"(?<![\w.])key\.(\w+)", re.sub("--.*", "", script.source)))
+    assert used == set(re.findall(r"(\w+) = KEYS\[", script.source))
 
 
 def test_no_script_reads_by_position():

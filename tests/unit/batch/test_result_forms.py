@@ -36,7 +36,8 @@ def row(text="In 1969, “Apollo 11”.", **fields):
 
 
 def as_csv(*rows, first_release=False):
-    sheet = Sheet(list(rows[0].input), first_release)
+    later = ["claims", "methods", "tags", "request", "created_at", "finished_at"]
+    sheet = Sheet(list(rows[0].input), ["repaired_response", *later * first_release])
     return sheet.header() + b"".join(sheet.line(r.as_line()) for r in rows)
 
 

@@ -8,7 +8,7 @@ import pytest
 from pas2_core.detection.scorers.encoder.model import Odds
 from pas2_core.detection.scorers.encoder.sharing import SharedModel
 from pas2_core.detection.scorers.encoder.windows import Window
-from pas2_core.detection.turn import Stopped, Turn
+from pas2_core.detection.ticket import Stopped, Ticket
 
 SUPPORTED = [Odds(1, 0, 0, 0, 0)]
 
@@ -38,7 +38,7 @@ def test_an_urgent_check_overtakes_between_layers_and_the_rest_finish_one_by_one
     shared = SharedModel(model)
 
     def check(name, urgent):
-        with shared.in_line(Turn(urgent)) as read:
+        with shared.in_line(Ticket(urgent)) as read:
             waiting.release()
             return [read(Window(name, [("", claim)])) for claim in "xy"]
 
@@ -55,7 +55,7 @@ def test_an_urgent_check_overtakes_between_layers_and_the_rest_finish_one_by_one
 
 def test_a_window_is_read_once():
     model = TwoLayers()
-    with SharedModel(model).in_line(Turn()) as read:
+    with SharedModel(model).in_line(Ticket()) as read:
         assert read(Window("a", [])) == read(Window("a", [])) == SUPPORTED
     assert model.layers == "aa"
 
@@ -69,10 +69,10 @@ def test_a_check_that_waits_for_the_model_can_be_cancelled_and_holds_up_nobody()
             raise InterruptedError
 
     with (
-        shared.in_line(Turn()),
+        shared.in_line(Ticket()),
         pytest.raises(Stopped),
-        shared.in_line(Turn(False, cancelled_later)) as read,
+        shared.in_line(Ticket(False, cancelled_later)) as read,
     ):
         read(Window("a", []))
-    with shared.in_line(Turn(urgent=False)) as read:
+    with shared.in_line(Ticket(urgent=False)) as read:
         assert read(Window("a", [])) == SUPPORTED

@@ -56,7 +56,7 @@ class NliJudge:
         original = case.original
         sentences = original.parsed.sentences if self._model.is_trained else original.claims
         claims = reading.checked(sentences, reading.evidence) if case.sources else []
-        with self._shared.in_line(case.turn) as read:
+        with self._shared.in_line(case.ticket) as read:
             grounded = list(self._grounded(claims, reading, read)) if claims else []
             if agreement and agreement.by_claims:
                 agreement = self._claim_by_claim(agreement, reading, read)

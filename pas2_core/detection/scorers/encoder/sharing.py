@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
-from ...turn import ASK_SECONDS, Turn
+from ...ticket import ASK_SECONDS, Ticket
 from .model import Model, Odds
 from .windows import Window
 
@@ -41,13 +41,13 @@ class SharedModel:
         self._remembered: OrderedDict[bytes, list[Odds]] = OrderedDict()
 
     @contextmanager
-    def in_line(self, turn: Turn) -> Iterator[Read]:
+    def in_line(self, ticket: Ticket) -> Iterator[Read]:
         """Holds a place for one check, however many times it reads."""
         with self._changed:
-            place = _Place(not turn.urgent, next(self._arrivals))
+            place = _Place(not ticket.urgent, next(self._arrivals))
             self._places.add(place)
         try:
-            yield partial(self._read, partial(self._wait_for_turn, place, turn))
+            yield partial(self._read, partial(self._wait_for_turn, place, ticket))
         finally:
             with self._changed:
                 self._places.remove(place)
@@ -64,9 +64,9 @@ class SharedModel:
                     self._remembered.popitem(last=False)
         return list(odds)
 
-    def _wait_for_turn(self, place: _Place, turn: Turn) -> None:
+    def _wait_for_turn(self, place: _Place, ticket: Ticket) -> None:
         while True:
-            turn.stop_if_unwanted()
+            ticket.stop_if_unwanted()
             with self._changed:
                 if self._changed.wait_for(lambda: place == min(self._places), ASK_SECONDS):
                     return

@@ -30,7 +30,7 @@ class Consistency:
 
     def facts_of(self, answer: CaseAnswer) -> AnswerFacts:
         if answer.position not in self._facts:
-            self.case.turn.stop_if_unwanted()
+            self.case.ticket.stop_if_unwanted()
             scans = [scan(claim.text, self.question.language) for claim in answer.claims]
             self._facts[answer.position] = read_facts(answer, scans, self.question)
         return self._facts[answer.position]

@@ -21,7 +21,7 @@ def _always_wanted() -> None:
 
 
 @dataclass(slots=True)
-class Turn:
+class Ticket:
     #: Somebody is waiting for this check, so its work goes before that of bulk checks.
     urgent: bool = True
     #: Raises when the check is no longer wanted. It is called several times a second, in the

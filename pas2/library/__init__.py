@@ -11,6 +11,7 @@ from pas2.installation import require_whole_install
 
 require_whole_install("`PAS2`")
 
+from pas2.engine import Engine, Report, silent
 from pas2_core.errors import InvalidRequest
 from pas2_core.models import CheckRequest, CheckState, HallucinationJudgment, parse_request
 from pas2_core.models.progress import percent_of
@@ -19,7 +20,6 @@ from pas2_core.settings import Settings, needs_model, provider_of
 from pas2_core.settings.presets import PRESETS
 from pas2_core.settings.unknown import unknown_variables
 
-from .engine import Engine, Report, silent
 from .original_forms import ERROR_PREFIX, FAILED_SUMMARY, as_dict
 from .overrides import OVERRIDABLE, Check, OwnSteps, crashed, single_responses
 from .sdk_clients import SdkClient, SdkClients

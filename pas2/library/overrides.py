@@ -15,6 +15,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from pas2.engine import Engine, in_parallel
 from pas2_core.detection.claims import is_refusal
 from pas2_core.errors import first_problem
 from pas2_core.models import (
@@ -34,7 +35,6 @@ from pas2_core.models import (
 from pas2_core.pipeline.paraphrase import paraphrase
 from pas2_core.pipeline.respond import respond
 
-from .engine import Engine, in_parallel
 from .original_forms import ERROR_PREFIX, FAILED_SUMMARY, answer_of, judgment_of, text_of
 
 log = logging.getLogger(__name__)
