@@ -1,4 +1,4 @@
-"""Ended checks, their labels and the projects, in SQLite or PostgreSQL. See docs/history.md."""
+"""Ended checks, their labels and the projects, in SQLite or PostgreSQL. See docs/dashboard.md."""
 
 from .database import HistoryUnavailable, own_database_url
 from .models import (

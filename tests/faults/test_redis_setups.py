@@ -15,7 +15,7 @@ from tests.support.serving import page_text, serve, submit
 from tests.support.stack import ROOT, RedisServer, free_port, wait_until
 from tests.support.tls import Certificates
 
-MANUAL = (ROOT / "docs" / "redis.md").read_text()
+MANUAL = (ROOT / "docs" / "operations.md").read_text()
 DOCUMENTED_RULES = re.search(r"^ACL SETUSER pas2 on >PASSWORD (.*)$", MANUAL, re.MULTILINE)[
     1
 ].split()
@@ -37,7 +37,7 @@ def other_redis(stack, tmp_path):
 
 
 def limit_user(stack, *changes):
-    """Point `stack` at the user of docs/redis.md, with those changes to its rules."""
+    """Point `stack` at the user of docs/operations.md, with those changes to its rules."""
     rules = ["reset", "on", ">secret", *DOCUMENTED_RULES, *changes]
     stack.redis.client.execute_command("ACL", "SETUSER", "pas2", *rules)
     stack.configure(redis_url=f"redis://pas2:secret@127.0.0.1:{stack.redis.port}/3")
