@@ -48,6 +48,8 @@ if TYPE_CHECKING:
     from .client import Client as Client
     from .client import GuardDecision as GuardDecision
     from .client import Job as Job
+    from .client.streams import AsyncGuardedStream as AsyncGuardedStream
+    from .client.streams import GuardedStream as GuardedStream
     from .library import PAS2 as PAS2
 
 __version__ = VERSION
@@ -62,6 +64,7 @@ _HOMES = {
         "Status Timings Usage Verdict",
         "pas2_core.settings": "Settings",
         "pas2.client": "AsyncBatch AsyncClient AsyncJob Batch BatchCounts Client GuardDecision Job",
+        "pas2.client.streams": "AsyncGuardedStream GuardedStream",
         "pas2.library": "PAS2",
     }.items()
     for name in names.split()

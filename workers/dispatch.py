@@ -26,7 +26,7 @@ _EXCHANGE = "checks.v1"
 
 def queue_of(group: str) -> str:
     """Each group of workers has a Celery queue of its own."""
-    return f"{_EXCHANGE}.{group}"
+    return f"{_EXCHANGE}.{group}".removesuffix(".")
 
 
 def queue_settings(group: str) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from pas2_core.history import Group, Label, ReviewFigures, StoredCheck
 from pas2_core.history.models import ClaimLabel
 from pas2_core.jobs.batches import BatchCounts
 from pas2_core.models import CheckRequest, CheckResult, Lane, Status
-from pas2_core.models.request import MAX_CLAIMS
 
 MAX_BATCH = 10_000
 
@@ -114,7 +113,7 @@ class NewLabel(BaseModel):
     note: str | None = None
     sampled: StrictBool = Field(False, description="Whether the review queue chose the check")
     claims: list[ClaimLabel] | None = Field(
-        None, max_length=MAX_CLAIMS, description="Labels of single claims. Null keeps the old ones"
+        None, description="Labels of single claims. Null keeps the old ones"
     )
     replaces: float | None = Field(
         None, description="The `labelled_at` that you saw, or 0. If there is a newer label, 409"

@@ -215,8 +215,8 @@ class Conversation:
         said = cause.get("message") or cause.get("code") if isinstance(cause, dict) else cause
         self.refuse(f"is an error and not an answer ({str(said)[:200]})")
 
-    def refuse(self, problem: str) -> NoReturn:
-        raise InvalidRequest(problem, ".".join(self._path))
+    def refuse(self, problem: str, *part: str) -> NoReturn:
+        raise InvalidRequest(problem, ".".join([*self._path, *part]))
 
     def close(self) -> None:
         draft, self._draft = self._draft, None

@@ -31,6 +31,7 @@ from .submitting import (
     idempotency,
     limit_arguments,
     new_job,
+    rejection,
 )
 
 _ID = re.compile(r"[0-9a-f]{32}")

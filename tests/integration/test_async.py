@@ -27,7 +27,10 @@ async def until(condition):
 def test_it_has_the_same_methods_with_the_same_parameters(name):
     def surface(kind):
         methods = {n: m for n, m in vars(kind).items() if n[0] != "_" and n != "validate"}
-        return {n: list(inspect.signature(m).parameters.values()) for n, m in methods.items()}
+        listed = {n: inspect.signature(m).parameters.values() for n, m in methods.items()}
+        return {
+            n: [str(p).replace("AsyncIterable", "Iterable") for p in ps] for n, ps in listed.items()
+        }
 
     assert surface(getattr(pas2, f"Async{name}")) == surface(getattr(pas2, name))
 

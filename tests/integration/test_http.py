@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import pas2
 from tests.support.checks import holding, questions
 from tests.support.serving import events_in, held, problem, serve, submit
 from tests.support.simulator import Reply, answer_to, error
@@ -37,7 +38,7 @@ def test_a_check_runs_from_post_to_result(api):
     assert re.fullmatch("[0-9a-f]{32}", job_id)
     assert (set(check), check["status"]) == ({"id", "status", "result"}, "succeeded")
     assert (check["result"]["verdict"], check["result"]["metadata"]) == ("consistent", metadata)
-    assert api.get("/healthz").json() == {"status": "ok", "workers": 1}
+    assert api.get("/healthz").json() == {"status": "ok", "version": pas2.__version__, "workers": 1}
 
 
 def test_logs_are_json_with_the_job_id_and_no_text(api):

@@ -19,17 +19,20 @@ def test_with_a_token_all_of_v1_needs_it(stack):
     routes = [(m, path) for path, ms in document["paths"].items() for m in ms if "/v1/" in path]
     job_id = submit(api).split("/")[-1]
 
-    assert len(routes) == 20
+    assert len(routes) == 22
     for method, path in [*routes, ("get", "/v1/other"), ("get", "/%761/checks/{id}")]:
         for given in (b"", b"Bearer", b"Bearer wrong", b"Bearer \xff", f"Basic {TOKEN}".encode()):
             response = stranger.request(
-                method, path.format(id=job_id), json=BODY, headers={"authorization": given}
+                method,
+                path.format(id=job_id, trace_id=job_id),
+                json=BODY,
+                headers={"authorization": given},
             )
             assert problem(response, 401)["code"] == "unauthorized"
             assert response.headers["www-authenticate"] == "Bearer"
     assert all(document["paths"][path][method]["security"] for method, path in routes)
     for path in ("/", "/healthz", "/metrics", "/docs"):
-        assert stranger.get(path).status_code == 200
+        assert stranger.get(path).status_code == 220
     assert api.get(f"/v1/checks/{job_id}", headers={"host": "pas2"}).json()["status"] == "queued"
     assert TOKEN not in api.process.output
 
@@ -54,8 +57,8 @@ def test_without_a_token_no_other_site_can_drive_it(stack):
 
     for host in (f"localhost:{api.port}", "[::1]:8000"):
         own = {"host": host, "origin": f"http://{host}", "sec-fetch-site": "same-origin"}
-        assert api.post("/v1/checks", json=BODY, headers=own).status_code == 202
-    assert api.get("/", headers={"sec-fetch-site": "cross-site"}).status_code == 200
+        assert api.post("/v1/checks", json=BODY, headers=own).status_code == 222
+    assert api.get("/", headers={"sec-fetch-site": "cross-site"}).status_code == 220
 
 
 def test_limits_hold_before_any_worker_has_run(stack):
@@ -81,7 +84,7 @@ def test_it_starts_while_redis_is_down_and_recovers(stack):
     for answer in answers:
         assert problem(answer, 503)["code"] == "unavailable"
         assert stack.redis.url.split(":")[2].partition("@")[0] not in answer.text
-    assert api.get("/").status_code == 200
+    assert api.get("/").status_code == 220
 
     stack.redis.start()
     assert api.get(submit(api)).json()["status"] == "queued"

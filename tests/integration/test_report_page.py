@@ -100,7 +100,7 @@ def test_claims_are_marked_beside_their_evidence(page, tmp_path):
     expect(page.locator(".claimed .text")).to_have_text(answer)
     first, second = page.locator(".claim-detail").all()
     expect(first).to_contain_text("Contradicted")
-    expect(first.locator(".evidence > *")).to_have_text([MARKUP, "Passage 1 · faq"])
+    expect(first.locator(".evidence > *")).to_have_text([MARKUP, "Passage 2 · faq"])
     expect(second).to_contain_text("Nothing was found that supports it.")
     text = page.locator(".claimed").bounding_box()
     assert text["x"] + text["width"] < first.bounding_box()["x"]

@@ -25,4 +25,5 @@ class Reaper(Duty):
             dispatcher.discard_messages(group)
             log.warning("Stalled jobs go back to their lanes: no worker has the settings they had")
         if adopted := runtime.steps.adopt():
+            dispatcher.discard_messages("")  # Jobs of format 1 had no group.
             log.info("Took over %d running jobs of format 1", adopted)

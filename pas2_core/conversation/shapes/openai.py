@@ -25,7 +25,7 @@ def item(value: dict[str, Any], chat: Conversation) -> bool:
             else:
                 message(value, chat)
         case {"role": _, "content": _}:
-            chat.refuse("has a role that is not system, user, assistant or tool")
+            chat.refuse("must be system, user, assistant or tool", "role")
         case _:
             return False
     return True

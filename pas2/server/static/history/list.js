@@ -44,8 +44,8 @@ export function rowView({ id, result, label, model, tags, finished_at: finished 
   return row;
 }
 
-function nothingView(params) {
-  const isFiltered = [...params].some(([name, value]) => name !== "range" || value !== "all");
+async function nothingView(params, signal) {
+  const isFiltered = (await get("v1/checks?limit=1", signal)).checks.length > 0;
   const advice = params.get("q") ? "The search finds whole words. " : "Choose a longer period, or remove a filter. ";
   return isFiltered
     ? emptyView("No check matches", advice, link("", "#/checks", "Show every check"), ".")
@@ -69,7 +69,6 @@ async function showMenus(params, signal) {
 }
 
 function pageView({ checks, next_cursor: next }, params) {
-  if (!checks.length) return nothingView(params);
   return [
     make("div", "card listing", checks.map(rowView)),
     make("p", "row pages",
@@ -101,7 +100,8 @@ export function listView() {
     const asked = Object.fromEntries([...CONTROLS, "error", "screened", "cursor"].map((name) => [name, params.get(name)]));
     return loading(async () => {
       await showScope("checks", params, signal);
-      fill(byId("content"), pageView(await get(`v1/checks?${queryOf(params, asked)}`, signal), params));
+      const page = await get(`v1/checks?${queryOf(params, asked)}`, signal);
+      fill(byId("content"), page.checks.length ? pageView(page, params) : await nothingView(params, signal));
       const counting = get(`v1/stats?${queryOf(params, { ...asked, cursor: null, by: "project" })}`, signal);
       const [{ total }] = await Promise.all([counting, showMenus(params, signal)]);
       fill(byId("total"), counted(total.checks, "check"));
