@@ -63,8 +63,9 @@ def test_a_grounded_check_needs_no_key_and_shows_each_claim_beside_its_evidence(
     )
 
     assert done.returncode == 0, done.stderr
-    assert [" ".join(line.split()) for line in done.stdout.splitlines()[3:6]] == [
+    assert [" ".join(line.split()) for line in done.stdout.splitlines()[3:7]] == [
         "contradicted Annual plans can be refunded within 60 days.",
+        "wrong_figure: The answer says 60 days, and passage 1 says 30 days.",
         "passage 1: Annual plans can be refunded within 30 days.",
         "unsupported You get a $50 credit.",
     ]
