@@ -1,1 +1,1 @@
-"""Jobs in Redis. This package owns every key; docs/operations.md lists them."""
+"""The job queue in Redis. This package owns every key, and keys.py lists them."""

@@ -1,4 +1,4 @@
-"""What waits in Redis for the history: ended jobs and deletes. lua/_archive.lua has the keys."""
+"""Reads the ended jobs and deletes that wait in Redis for the history: see lua/_archive.lua."""
 
 import json
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from pas2_core.models import Status
 from .connection.link import Link, milliseconds
 
 _DAY = 86_400
-#: After this long with no sign of a worker that keeps the history, `lag` says so.
+#: After this long with no sign of a worker that keeps the history, `lag` reports a problem.
 _SILENT_SECONDS = 15
 
 
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     batch: str | None
     status: Status
     ended: float
-    #: The fields of its result that hold no users' text, and its `model`.
+    #: The result's fields that hold no users' text, and the `model` whose answer was checked.
     summary: dict[str, Any]
     request: bytes | None
     result: bytes | None
@@ -64,7 +64,7 @@ class Archive:
         self._problem = link.key("archive", "problem")
 
     def lag(self) -> Lag | None:
-        """None if no worker keeps a history."""
+        """How far the history is behind. None if no worker keeps a history."""
         with self._link.redis() as redis, redis.pipeline(transaction=False) as pipe:
             if (kept := redis.get(self._link.key("archive", "kept"))) is None:
                 return None
@@ -82,7 +82,7 @@ class Archive:
         return Lag(waiting=waiting, erasures=erasures, seconds=seconds, problem=problem)
 
     def spent_today(self, project: str) -> float:
-        """US dollars, of the project's checks that have ended in this UTC day."""
+        """The cost in US dollars of the project's checks that have ended in this UTC day."""
         with self._link.redis() as redis:
             day = redis.time()[0] // _DAY
             return float(redis.hget(self._link.key("archive", "spent", day), project) or 0)
@@ -104,17 +104,17 @@ class Archive:
         return {job_id for (job_id, _), at in zip(asked, times, strict=True) if at}
 
     def waiting(self, job_id: str) -> list[Entry]:
-        """The job's entry, if it has one still."""
+        """The job's entry, if the job is still waiting to be archived."""
         with self._link.redis() as redis:
             noted = redis.hget(self._link.key("job", job_id), "archive_entry")
             entry_id = noted and noted.split()[1]
             found = redis.xrange(self._ended, entry_id, entry_id) if entry_id else []
         return self._with_records(found)
 
-    # The rest is for the workers that keep the history.
+    # The methods below are for the workers that keep the history.
 
     def keep(self, duty: str, worker: str, lease: float) -> bool:
-        """Say that the history is kept. Returns whether it is this worker's turn at `duty`."""
+        """Note that the history is kept. Returns whether this worker holds the lease on `duty`."""
         return bool(
             self._link.run("archive_keep", duty=duty, worker=worker, lease=milliseconds(lease))
         )
@@ -127,7 +127,7 @@ class Archive:
                 redis.delete(self._problem)
 
     def oldest_entries(self, count: int, max_bytes: int) -> tuple[list[Entry], bool]:
-        """Those, and whether more may be waiting. They stay in Redis until `settle_entries`."""
+        """The oldest entries, and whether more may wait. Each stays until `settle_entries`."""
         with self._link.redis() as redis:
             found = redis.xrange(self._ended, count=count)
         size = 0
@@ -167,7 +167,7 @@ class Archive:
 
     def _with_records(self, found: Sequence[tuple[bytes, dict[bytes, bytes]]]) -> list[Entry]:
         entries = {entry.id: entry for entry in starmap(_entry, found)}
-        # In this order, because a record may be freed between the two.
+        # The job's key is read before the freed key, because a record may be freed in between.
         for key_of in (self._job_key, self._freed_key):
             if not (wanting := [entry for entry in entries.values() if entry.request is None]):
                 break
@@ -176,7 +176,7 @@ class Archive:
                     pipe.hmget(key_of(entry), "ended", "request", "result")
                 records = pipe.execute()
             for entry, (ended, request, result) in zip(wanting, records, strict=True):
-                if ended and int(ended) == milliseconds(entry.ended):  # Else it has been retried.
+                if ended and int(ended) == milliseconds(entry.ended):  # A retried job ends again.
                     entries[entry.id] = entry._replace(request=request, result=result)
         return list(entries.values())
 

@@ -1,4 +1,4 @@
-"""Many jobs under one id."""
+"""Submits, counts, cancels and deletes batches: many jobs under one id."""
 
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
@@ -55,7 +55,7 @@ class BatchCounts(BaseModel):
 
 
 def member_ids(batch_id: str, start: int, stop: int) -> list[str]:
-    """A job's id follows from its batch and its place, so no list of them is stored."""
+    """Derive jobs' ids from their batch and their places, so that no list of ids is stored."""
     return [sha256(f"{batch_id}:{i}".encode()).hexdigest()[:32] for i in range(start, stop)]
 
 
@@ -72,7 +72,7 @@ class BatchStore:
         key: str | None = None,
         origin: Origin = ANYBODY,
     ) -> str:
-        """With a `key`, the same call again completes a batch whose producer was cut off."""
+        """Returns the batch's id. A repeat with the same `key` completes a batch cut short."""
         limits, fresh = self._fleet.limits(), new_id()
         arguments = limit_arguments(checked_lane(lane), limits.max_backlog, origin)
         jobs = [new_job(request, lane, origin, feed="1") for request in requests]
@@ -129,7 +129,7 @@ class BatchStore:
             self._jobs.stop(job_ids, erase=False)
 
     def delete(self, batch_id: str, project: str | None = None) -> None:
-        """The history's copies go too, even if Redis no longer has the batch.
+        """Delete the batch and the history's copies, even if Redis no longer has the batch.
 
         With `project`, another project's batch is left as it is.
         """
@@ -148,7 +148,7 @@ class BatchStore:
             redis.delete(record, f"{record}:ended", *keys)
 
     def _chunks(self, batch_id: str) -> Iterator[list[str]]:
-        """From the back, so that stopping a job does not let the next one in."""
+        """The batch's job ids, last first, so that stopping a job does not let the next one in."""
         total = self.counts(batch_id).total
         for start in reversed(range(0, total, _CHUNK)):
             yield member_ids(batch_id, start, min(start + _CHUNK, total))

@@ -6,7 +6,7 @@ A counter's name is its kind and its labels, joined by `|`:
     checks|LANE                      jobs that a worker ended
     calls|PROVIDER|OUTCOME           requests, by `ok` or error code
     answered|MODEL                   requests that a model answered
-    throttled|MODEL                  requests that it refused with a 429
+    throttled|MODEL                  requests that a model rejected with a 429
     guard|REASON                     guards' decisions (counted by the clients)
     traces|OUTCOME                   settled traces (counted in Redis)
     tokens|PROVIDER|input or output

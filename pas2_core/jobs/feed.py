@@ -1,4 +1,4 @@
-"""The durable feed of ended jobs: a stream of their ids, read by consumer groups."""
+"""Reads the durable feed of ended jobs: a Redis stream of their ids, with consumer groups."""
 
 from contextlib import suppress
 from typing import Any
@@ -17,7 +17,7 @@ _PAGE = 1000
 
 
 class Feed:
-    """One group's view. An entry that is not acknowledged in time goes to the next reader."""
+    """One consumer group's view of the feed. An unacknowledged entry goes to the next reader."""
 
     def __init__(
         self, link: Link, jobs: JobStore, fleet: Fleet, group: str, redeliver_after: float
@@ -67,7 +67,7 @@ class Feed:
 
 
 def unread_jobs(link: Link) -> set[str]:
-    """The jobs from the oldest that some group has yet to handle, to the newest."""
+    """The ids of the jobs that some consumer group has yet to handle, and of all later ones."""
     key = link.key("feed")
     job_ids: set[str] = set()
     with link.redis() as redis:

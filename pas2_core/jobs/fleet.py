@@ -1,4 +1,4 @@
-"""What workers tell each other and everybody else: who is up, their profile, and pauses."""
+"""Publishes and reads the workers' shared state: who is up, their profile, and pauses."""
 
 import json
 import time
@@ -31,12 +31,12 @@ class Worker(BaseModel):
     group: str = ""
     profile: str = ""
     started: float = 0.0
-    #: Of PAS2. Workers before 0.3.0 do not tell it.
+    #: The worker's release of PAS2. Workers before 0.3.0 do not send it.
     version: str = "0.1.0"
 
     @property
     def takes_jobs(self) -> bool:
-        """Now, or once it has started."""
+        """Whether the worker takes jobs now, or will once it has started."""
         return self.state in ("starting", "ready")
 
 
@@ -70,7 +70,7 @@ class Fleet:
         self._by_digest: dict[str, Profile] = {}
 
     def profile(self, max_age: float = _PROFILE_SECONDS) -> Profile | None:
-        """The newest worker's, with all that any other offers. None until a worker has run."""
+        """The newest worker's profile, with all that others offer. None until a worker has run."""
         return self._read_profile(max_age)[0]
 
     def limits(self) -> Limits:
@@ -104,11 +104,11 @@ class Fleet:
         return [known[digest] for digest in digests if digest in known]
 
     def publish_own(self, profile: Profile) -> None:
-        """For the other workers. A worker repeats this every few seconds."""
+        """Publish one worker's profile for the other workers. It lapses unless it is renewed."""
         self._store(self._link.key("profile", profile.digest), profile, _OWN_PROFILE_SECONDS)
 
     def publish(self, profile: Profile) -> None:
-        """For the producers, who apply it even while no worker is up."""
+        """Publish the fleet's profile for producers, who apply it even while no worker is up."""
         self._store(self._link.key("profile"), profile, max(self._settings.retention, 60))
 
     def _store(self, key: str, profile: Profile, seconds: float) -> None:
@@ -118,7 +118,7 @@ class Fleet:
     def heartbeat(
         self, worker_id: str, card: Worker | None, counts: Mapping[str, float]
     ) -> FleetState:
-        """With no `card`, the worker signs off."""
+        """Renew the worker's card and add its counts. With no `card`, the worker signs off."""
         cards, pauses, memory = self._link.run(
             "heartbeat",
             id=worker_id,
@@ -152,12 +152,10 @@ class Fleet:
         return pause
 
     def resume(self, what: str) -> bool:
-        """Whether it was paused."""
+        """End the pause on `what`. Returns whether there was one."""
         with self._link.redis() as redis:
             was = redis.hdel(self._link.key("pauses"), what)
-            with suppress(
-                ResponseError
-            ):  # An ACL may refuse it, and workers also look by the clock.
+            with suppress(ResponseError):  # An ACL may forbid PUBLISH, and workers also poll.
                 redis.publish(self._link.key("wake"), "resumed")
         return bool(was)
 

@@ -23,7 +23,7 @@ class Freed(BaseModel):
 
 
 def free_ended_jobs(link: Link, older_than: float = 0, *, unread: bool = False) -> Freed:
-    """Those that ended `older_than` seconds ago or more. The history keeps its copies.
+    """Drop the jobs that ended `older_than` seconds ago or more. The history keeps its copies.
 
     With `unread`, also those that a group of the feed has yet to handle.
     """

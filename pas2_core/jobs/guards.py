@@ -1,4 +1,4 @@
-"""What guards keep in Redis beside their jobs: counts of decisions, and gateways' requests."""
+"""Keeps guards' state in Redis: the counts of their decisions, and gateways' requests."""
 
 import json
 from collections import Counter
@@ -16,7 +16,7 @@ RECALLED_SECONDS = 20
 def count_decisions(
     link: Link, decisions: Sequence[tuple[str, str | None]], retention: float
 ) -> None:
-    """Each is a reason, and the cause if the guard could not decide."""
+    """Add to the fleet's counts. A decision is a reason, and a cause if the guard was undecided."""
     totals = link.key("totals")
     with link.redis() as redis, redis.pipeline(transaction=False) as pipe:
         for reason, amount in Counter(reason for reason, _ in decisions).items():
@@ -32,13 +32,13 @@ def count_decisions(
 
 class GatewayCall(NamedTuple):
     request: bytes | None
-    #: What `allowed` noted of its answer. None too if the id was used twice, as the next text may
-    #: then be another answer.
+    #: What `GatewayCalls.allowed` noted of the call's answer. None too if the call's id was used
+    #: twice, as the next text may then be another answer.
     answer: bytes | None
 
 
 class GatewayCalls:
-    """A gateway reports a call's request first and its answer later, perhaps to another server.
+    """Keeps a gateway's request until its answer is reported, perhaps to another server.
 
     A call is found only with the token that reported it, and for the gateway's own caller, so
     that nobody reads or replaces another's by choosing the same id.

@@ -65,5 +65,5 @@ KEYS = {
 
 
 def pattern_of(name: str) -> str:
-    """The history's keys, `archive_*`, are described in lua/_archive.lua."""
+    """A key's pattern. The history's keys, `archive_*`, are described in lua/_archive.lua."""
     return name.replace("_", ":", 1) if name.startswith("archive_") else KEYS[name].pattern

@@ -1,4 +1,4 @@
-"""A model's limit as its provider shows it, in 429s and rate-limit headers."""
+"""Learns a model's rate limit from its provider's 429s and rate-limit headers."""
 
 import threading
 import time
@@ -33,7 +33,7 @@ class Found(NamedTuple):
 
 
 class LearnedLimit:
-    """One worker's part in learning it. lua/quota_slow.lua has the method."""
+    """One worker's part in learning a model's rate limit. lua/quota_slow.lua has the method."""
 
     def __init__(self, link: Link, model: str, set_rate: float) -> None:
         """`set_rate` is the operator's quota in requests a second, or 0."""
@@ -46,19 +46,19 @@ class LearnedLimit:
         self._told_headers = 0.0
         #: The seconds in which the model answered, over the minute up to its last answer.
         self._answered: deque[int] = deque()
-        #: When the 429s began that no answer has followed, and when the last came.
-        self._first_refused = self._last_refused = float("-inf")
+        #: When the present run of 429s without an answer began, and when its last 429 came.
+        self._first_throttled = self._last_throttled = float("-inf")
 
     def refused_for(self) -> float:
         """For how many seconds this worker has had only 429s from the model."""
         now = time.monotonic()
-        return now - self._first_refused if self._is_refused(now) else 0.0
+        return now - self._first_throttled if self._is_throttled(now) else 0.0
 
     def take_over(self, found: Found) -> None:
         self.rate, self.token_rate = found.rate, found.token_rate
 
     def note(self, attempt: Attempt, since_cut: int) -> None:
-        """`since_cut` is from the call's booking."""
+        """Learn from a request's outcome. `since_cut` is the call's `Booking.since_cut`."""
         now = time.monotonic()
         throttled = attempt.error is not None and attempt.error.code == "rate_limited"
         with self._lock:
@@ -68,28 +68,30 @@ class LearnedLimit:
                 self._pressure = 0.0
                 self.rate = self.rate or _UNTIL_KNOWN  # Other threads must stop at once.
             if throttled:
-                self._first_refused = self._first_refused if self._is_refused(now) else now
-                self._last_refused = now
+                self._first_throttled = self._first_throttled if self._is_throttled(now) else now
+                self._last_throttled = now
             elif attempt.usage:
                 self._note_answer(int(now))
         stated = self._heed_headers(attempt)
         if slow_down:
             self._slow_down(attempt, since_cut, stated)
 
-    def _is_refused(self, now: float) -> bool:
+    def _is_throttled(self, now: float) -> bool:
         # A provider may ask for a whole minute's wait between two calls.
-        return now - self._last_refused < 1.5 * _MINUTE
+        return now - self._last_throttled < 1.5 * _MINUTE
 
     def _note_answer(self, second: int) -> None:
-        self._last_refused = float("-inf")
+        self._last_throttled = float("-inf")
         if not self._answered or self._answered[-1] != second:
             self._answered.append(second)
             while second - self._answered[0] > _MINUTE:
                 self._answered.popleft()
 
     def _heed_headers(self, attempt: Attempt) -> float:
-        """Returns the requests a second that they state. A day's allowance is not paced: what is
-        left of it may all be used now."""
+        """Share a low allowance with the fleet. Returns its requests a second, or 0.
+
+        A day's allowance is not paced: what is left of it may all be used now.
+        """
         low = {
             name: allowance.limit / allowance.window * MARGIN
             for name, allowance in (("rate", attempt.requests), ("token_rate", attempt.tokens))
@@ -136,9 +138,9 @@ def found_limits(link: Link, models: Sequence[str]) -> dict[str, Found]:
         model: Found(
             rate=min((float(rate) for rate in (learned, stated) if rate), default=0.0),
             token_rate=float(tokens or 0),
-            refusing=int(refusals or 0) > 1 and int(booked or 0) <= 1,
+            refusing=int(rejections or 0) > 1 and int(booked or 0) <= 1,
         )
-        for model, (learned, refusals, booked), (stated, tokens) in zip(
+        for model, (learned, rejections, booked), (stated, tokens) in zip(
             models, rows[::2], rows[1::2], strict=True
         )
     }

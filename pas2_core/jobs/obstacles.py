@@ -1,4 +1,4 @@
-"""Why work is not moving, and what to do about it. Status, logs and waiting commands ask here."""
+"""Words the reasons why jobs are not moving, for status, logs and waiting commands."""
 
 import time
 from collections import Counter
@@ -31,7 +31,7 @@ def redis_full(percent: float) -> Notice:
 
 
 def of_redis(info: dict[str, Any]) -> Iterator[Notice]:
-    """`info` is Redis's INFO."""
+    """The obstacles that Redis's INFO shows: a disk that fails, or memory that is full."""
     if "err" in (info.get("aof_last_write_status"), info.get("rdb_last_bgsave_status")):
         yield Notice(
             code="redis_disk",
@@ -62,7 +62,7 @@ def undecided(causes: Counter[str]) -> str:
 def of_pauses(
     pauses: list[Pause], lane: str | None, models: Collection[str] | None, project: str | None
 ) -> Iterator[Notice]:
-    """Those that hold such a job. None stands for any lane, model or project."""
+    """The pauses that hold a job of this lane, these models and this project. None matches any."""
     for pause in pauses:
         kind, _, name = pause.what.partition(":")
         wanted = {"lane": lane, "project": project}.get(kind)

@@ -1,4 +1,4 @@
-"""The state of the whole queue, for operators and metrics. It holds none of the users' text."""
+"""Reads the state of the whole queue for operators and metrics, without any user's text."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -40,7 +40,7 @@ class LaneState(BaseModel):
     waiting: int = 0
     running: int = 0
     oldest_wait: float = 0.0
-    #: Of the waiting jobs, those that only a later release can run.
+    #: How many of the waiting jobs only a later release can run.
     newer_format: int = 0
     checks_per_minute: float = 0.0
 
@@ -73,9 +73,9 @@ class Overview(BaseModel):
     pauses: list[Pause]
     #: Whatever holds work back now.
     obstacles: list[Notice]
-    #: By cause, in this hour of the clock and the one before.
+    #: Guards that could not decide, by cause, in this hour of the clock and the one before.
     undecided_guards: dict[str, int] = {}
-    #: By outcome, in the same two hours.
+    #: Settled traces by outcome, in this hour of the clock and the one before.
     traces: dict[str, int] = {}
     #: The variables on which the workers disagree.
     differing_settings: list[str]
@@ -143,9 +143,9 @@ class Inspector:
         models: Collection[str] | None = None,
         project: str | None = None,
     ) -> list[Notice]:
-        """Why such a job would wait now, the first cause first. None stands for any."""
+        """Why a job of this lane, models and project would wait, root cause first. None is any."""
         of_redis = list(obstacles.of_redis(self.server()))
-        # Workers cannot say that they live to a Redis that refuses every write.
+        # Workers cannot send heartbeats to a Redis that rejects every write.
         unheard = any(obstacle.code == "redis_disk" for obstacle in of_redis)
         pauses = self._fleet.pauses()
         paused = {pause.what for pause in pauses}
@@ -222,7 +222,7 @@ class Inspector:
         return sorted(found, key=lambda job: job.ended or job.created, reverse=True)[:limit]
 
     def summaries(self, job_ids: Sequence[str]) -> list[JobSummary]:
-        """Of those that exist."""
+        """A summary of each of these jobs that exists."""
         with self._link.redis() as redis, redis.pipeline(transaction=False) as pipe:
             for job_id in job_ids:
                 pipe.hmget(self._link.key("job", job_id), _FIELDS)

@@ -1,4 +1,4 @@
-"""What a worker tells the fleet and the producers about its settings. It holds no secret."""
+"""A worker's profile: the settings that it shows to the fleet and producers, with no secret."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ _OF_A_GROUP = {
     *("methods", "judge_only", "system_prompt", "screen", "calibration"),
     *("target_temperature", "target_max_tokens", "target_extra_body"),
 }
-#: Others that a fleet should agree on. None of them can hold a secret.
+#: Settings that all workers should agree on, whatever their group. None can hold a secret.
 _OF_A_FLEET = {
     *("prices", "quotas", "call_timeout", "call_deadline", "call_attempts", "throttle_patience"),
     *("job_deadline", "lease", "retention", "max_backlog", "max_query_chars", "max_request_bytes"),
@@ -47,14 +47,14 @@ class Profile(BaseModel, protected_namespaces=()):
     methods: list[Method] | None = None
     screen: str | None = None
     prices: dict[str, tuple[float, float] | None] = {}
-    #: By provider, and by model for those that have a quota of their own.
+    #: Quotas by provider, and by model for the models that have one of their own.
     quotas: dict[str, Quota] = {}
     model_quotas: dict[str, Quota] = {}
     webhook_allow: list[str] = []
-    #: See `shared_settings`.
+    #: The settings that workers should agree on, from `shared_settings`.
     settings: dict[str, Any] = {}
-    #: The same for workers that would run a job alike. They share a Celery queue, and the group
-    #: that admits a job runs all of its steps.
+    #: A digest shared by workers that would run a job alike. They share a Celery queue, and the
+    #: group that admits a job runs all of its steps.
     group: str = ""
 
     @classmethod
@@ -106,7 +106,7 @@ def shared_settings(settings: Settings) -> dict[str, Any]:
     named |= connection_digests(settings)
     versions = folder_versions([*settings.offered_models, settings.screen or ""])
     named |= {f"the model in {judge}": version for judge, version in versions.items()}
-    # Of these two, only whether they are set may be told.
+    # These two variables hold secrets, so the profile says only whether they are set.
     return named | {
         f"PAS2_{name.upper()}": "(set)" if getattr(settings, name) else None
         for name in ("database_url", "webhook_secret")

@@ -14,7 +14,7 @@ _KEPT_SECONDS = 30 * 86_400
 
 
 class ProjectLimits(NamedTuple):
-    """None is no limit."""
+    """A project's limits. None is no limit."""
 
     max_backlog: int | None = None
     daily_budget: float | None = None
@@ -22,7 +22,7 @@ class ProjectLimits(NamedTuple):
 
 
 NO_LIMITS = ProjectLimits()
-#: By `Project.key`, which is what checks are filed under.
+#: Limits by `Project.key`, which is what checks are filed under.
 _LIMITS = TypeAdapter(dict[str, ProjectLimits])
 
 

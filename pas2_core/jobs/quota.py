@@ -28,12 +28,12 @@ _CALLS_OF_SLACK, _SECONDS_OF_SLACK = 5, 2
 #: Booked tokens are corrected once the error amounts to this much of the quota's time.
 _SETTLE_SECONDS = 0.1
 
-#: Lower goes first.
+#: A call's place in line: its step's rank, then its job's creation time. Lower goes first.
 Rank = tuple[int, int]
 
 
 class Booking(NamedTuple):
-    """A call's turn. `since_cut` counts the fleet's calls since the learned rate was last cut."""
+    """A call's slot in the quota. `since_cut` counts calls since the learned rate was last cut."""
 
     tokens: int = 0
     ticket: str | None = None
@@ -41,7 +41,7 @@ class Booking(NamedTuple):
 
 
 class Pacer:
-    """Threads wait here in order of rank, and only each lane's first asks Redis for a slot.
+    """Lines threads up by rank. Only the first in each lane asks Redis for a slot.
 
     With no quota set, and none learned from the provider, a call costs no round trip.
     """
@@ -162,7 +162,7 @@ class Pacer:
             self._settle(attempt.quota_tokens - attempt.booked_tokens)
 
     def _settle(self, tokens: int) -> None:
-        """Correct what was booked."""
+        """Correct the booked tokens by `tokens`, once the error is worth a round trip."""
         own = _lowest((self._own.tpm or 0) / 60 * MARGIN, self.learned.token_rate)
         shared = (self._shared.tpm or 0) / 60 * MARGIN
         if not (own or shared):
@@ -183,7 +183,7 @@ class Pacer:
 
 
 def _lowest(*limits: float | None) -> float:
-    """None and 0 stand for no limit, and so does the 0 that this returns if there is none."""
+    """The lowest limit, or 0 if there is none. None and 0 both stand for no limit."""
     return min(filter(None, limits), default=0.0)
 
 

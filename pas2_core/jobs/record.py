@@ -43,7 +43,7 @@ class Paid(BaseModel):
 
 
 class JobRecord(BaseModel):
-    # The producer writes these.
+    # Fields that the producer writes.
 
     #: The record's format. A worker leaves a newer one alone, and raises an older one to its own.
     version: int
@@ -51,65 +51,64 @@ class JobRecord(BaseModel):
     lane: Lane
     #: The `CheckRequest`, as JSON.
     request: str
-    #: The name of the queue that it waits in, or last waited in: see lua/_queues.lua.
+    #: The name of the queue that the job waits in, or last waited in: see lua/_queues.lua.
     queue: str
-    #: Its place there: when it was submitted, in microseconds.
+    #: The job's place in its queue: when it was submitted, in microseconds.
     place: float
     created: int
     #: How many answers the request leaves to the target, and how many wordings it has, the
     #: question's own included. With the route, they let admission size a job without reading it.
     asks: int
     wordings: int
-    #: About how many bytes of its result will be copies of a large request's own text.
+    #: About how many bytes of the result will be copies of a large request's own text.
     supplied: int = 0
-    #: The bytes of Redis's memory that its result is expected to take, if Redis has a maxmemory.
+    #: The bytes that the result is expected to take in Redis, if Redis has a maxmemory.
     reserved: int | None = None
     #: Progress so far: see lua/_events.lua.
     events: str
-    #: The hash of its idempotency key.
+    #: The hash of the job's idempotency key.
     key: str | None = None
-    #: The id of its batch.
     batch: str | None = None
-    #: Whether its result goes to the feed.
+    #: Whether the result goes to the feed.
     feed: bool = False
-    #: Whether it goes to the history. If that is not said, `feed` decides.
+    #: Whether the result goes to the history. With None, `feed` decides.
     archive: bool | None = None
     project: str = "default"
     #: The caller's W3C `traceparent`.
     trace: str | None = None
-    #: If it has a `callback_url`: "pending", and then how the last delivery went.
+    #: For a request with a `callback_url`: "pending", and then how the last delivery went.
     webhook: str | None = None
 
     #: `stream:NAME`: a guarded stream's `text` so far, its `threshold` and `end`, and a worker's
     #: `progress`. Beside them are `seen`, `settled` and `shown`: see streams.py.
     stream: dict[str, str] = {}
 
-    # Admission writes these.
+    # Fields that admission writes.
 
-    #: When it was first admitted.
+    #: When the job was first admitted.
     admitted: int | None = None
-    #: The workers that run its steps: see `Profile.group`.
+    #: The group of workers that runs the job's steps: see `Profile.group`.
     group: str = ""
-    #: The `Models` that it uses, as JSON. It keeps them while a living worker offers them.
+    #: The job's `Models`, as JSON. The job keeps them while a living worker offers them.
     models: str | None = None
-    #: `PAS2_METHODS` of the worker that chose those models, as JSON.
+    #: `PAS2_METHODS` of the worker that chose the job's models, as JSON.
     methods: str = "null"
-    #: The models that give its answers. When they change, the answers so far are set aside.
+    #: The models that give the job's answers. When they change, the answers so far are set aside.
     answerers: str | None = None
 
-    # The planner's orders and the steps write these. All but `round` go when the job ends.
+    # Fields that the planner's orders and the steps write. All but `round` go when the job ends.
 
-    #: How many orders it has had. A step that is sent again gets a task id of its own from this.
+    #: How many orders the job has had. A step that is sent again gets a new task id from this.
     round: int = 0
     #: The paraphrase step's output: `Paraphrased`, as JSON.
     plan: str | None = None
-    #: Changes with the wordings or the models, so that an answer to earlier ones is refused.
+    #: Changes with the wordings or the models, so that an answer to earlier ones is rejected.
     plan_id: str = ""
     #: The slots whose answers the present order waits for, as in ",0,2,".
     lacking: str | None = None
-    #: The step that is due once none is lacking.
+    #: The step that is due once no answer is lacking.
     follow: str | None = None
-    #: How many answers it has by then, and how many it can have after every round.
+    #: How many answers the job has once the present order is done, and after every round.
     answered: int | None = None
     total: int | None = None
     #: `answer:SLOT`: a respond step's output, `Collected`, as JSON.
@@ -119,17 +118,17 @@ class JobRecord(BaseModel):
     #: `unused:ATTEMPT`: JSON with the `usage` of work that was paid for and is not used.
     unused: dict[str, str] = {}
 
-    # Faults write these.
+    # Fields that faults write.
 
-    #: Why it must end without a verdict: a code of `ABORTS`.
+    #: Why the job must end without a verdict: a code of `ABORTS`.
     abort: str | None = None
-    #: How many workers died while they held one of its steps, and when the last was noticed.
+    #: How many workers died while they held a step of the job, and when the last was noticed.
     crashes: int = 0
     crashed: int | None = None
-    #: How often it went back to its lane because a provider failed.
+    #: How often the job went back to its lane because a provider failed.
     setbacks: int = 0
 
-    # Its end writes these.
+    # Fields that are written when the job ends.
 
     ended: int | None = None
     #: The verdict, or "cancelled".
@@ -138,12 +137,12 @@ class JobRecord(BaseModel):
     result: str | None = None
     error: str | None = None
     webhook_tries: int = 0
-    #: Its entry in the history's queue: see lua/_archive.lua.
+    #: The job's entry in the history's queue: see lua/_archive.lua.
     archive_entry: str | None = None
 
     @classmethod
     def read(cls, flat: Sequence[bytes]) -> Self:
-        """From the names and values that `HGETALL` gives a script."""
+        """Build a record from the flat list of names and values that `HGETALL` gives a script."""
         numbered: dict[str, dict[str, str]] = {name: {} for name in _NUMBERED}
         fields: dict[str, object] = dict(numbered)
         for name, value in zip(flat[::2], flat[1::2], strict=True):
@@ -155,7 +154,7 @@ class JobRecord(BaseModel):
         return cls.model_validate(fields)
 
     def state(self) -> CheckState:
-        """Of a job that has been admitted."""
+        """The check's state, for the planner. The job must have been admitted."""
         paid = (Paid.model_validate_json(work).usage for work in self.unused.values())
         return CheckState(
             request=CheckRequest.model_validate_json(self.request, extra="ignore"),

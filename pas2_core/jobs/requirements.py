@@ -1,4 +1,4 @@
-"""What admission must know of a job before it takes it, under one worker's settings.
+"""Works out what a job needs before admission takes it, under one worker's settings.
 
 Jobs of one shape have the same requirements, so admit.lua is given them once for each shape. A
 shape is five lines: the route, and the record's `asks`, `wordings`, `models` and `methods`.
@@ -21,8 +21,8 @@ from .fleet import Profile
 from .record import read_methods
 from .routes import Route
 
-#: Of a worker's `processor`. A job that only waits for it counts for more than one that also waits
-#: for models, since it is in line for all of its life.
+#: How many shares a worker's processor has. A job that calls no model takes more of them than one
+#: that does, since it is in line for the processor all of its life.
 PROCESSOR_SHARES = 32
 _SHARES_WITHOUT_CALLS, _SHARES_WITH_CALLS = 4, 1
 
@@ -38,17 +38,17 @@ def processor_of(group: str) -> str:
 class Requirements(BaseModel):
     #: The resources to set aside: threads, the judge's processor, and calls by model.
     needs: dict[str, int] = {}
-    #: The chat models that it calls. While one is paused, a bulk job waits.
+    #: The chat models that the job calls. While one is paused, a bulk job waits.
     uses: list[str] = []
-    #: The record's fields of these names.
+    #: Values for the `JobRecord` fields of the same names.
     models: str = ""
     methods: str = "null"
     answerers: str = ""
-    #: Whether only other workers can run it.
+    #: Whether only other workers can run the job.
     left_to_others: bool = False
-    #: Whether it fails, or changes its models, because no living worker offers what it needs.
+    #: Whether the job fails, or changes its models, because no living worker offers what it needs.
     last_resort: bool = False
-    #: The code with which it must fail, if no worker can run it.
+    #: The code with which the job must fail, if no worker can run it.
     abort: str | None = None
 
 
@@ -81,13 +81,13 @@ def requirements_of(shape: str, own: Profile, fleet: Iterable[Profile]) -> Requi
         return _requirements(request, afresh(own), own).model_copy(update=moved)
     if any(_can_run(request, afresh(other), other) for other in others):
         return Requirements(left_to_others=True)
-    refused = {
+    rejected = {
         "needs": {threads_of(own.group): 1},
         "uses": [],
         "last_resort": True,
         "abort": "model_not_allowed",
     }
-    return _requirements(request, afresh(own), own).model_copy(update=refused)
+    return _requirements(request, afresh(own), own).model_copy(update=rejected)
 
 
 def _can_run(request: CheckRequest, choice: _Choice, worker: Profile) -> bool:

@@ -1,4 +1,4 @@
-"""How much of Redis's memory new jobs will take. lua/_room.lua decides whether they fit."""
+"""Estimates the Redis memory that new jobs will take. lua/_room.lua decides whether they fit."""
 
 import json
 from collections import Counter, defaultdict
@@ -11,10 +11,10 @@ from pas2_core.models import CheckRequest
 #: Until a job of its route has ended, each answer that a model has yet to give is taken to add this
 #: many bytes to the result. That is what an answer of about 2 KB adds, with its claims and quotes.
 _BYTES_PER_ANSWER = 8000
-#: What a short answer adds. A large batch is refused only if even such answers would not fit.
+#: The bytes that a short answer adds. A large batch is rejected only if these would not fit.
 _BYTES_PER_SHORT_ANSWER, _LARGE_BATCH = 400, 1000
 _BYTES_OF_ANY_RESULT = 1000
-#: For waiting jobs of which nothing is known: a check with the default three paraphrases.
+#: The result size for a waiting job of which nothing is known: a check with three paraphrases.
 _USUAL_GUESS = _BYTES_OF_ANY_RESULT + 4 * _BYTES_PER_SHORT_ANSWER
 #: A result holds these fields about this many times: as themselves, in `answers`, and in claims.
 _COPIED_FIELDS = {"query", "response", "paraphrased_queries", "paraphrased_responses"}
@@ -31,7 +31,7 @@ class NewJob(NamedTuple):
 
 
 def supplied_bytes(request: CheckRequest, stored: bytes) -> int:
-    """How much of its result will be copies of the request's own text."""
+    """How many bytes of the result will be copies of the request's own text."""
     if len(stored) < _SMALL_REQUEST:
         return 0
     copied, metadata = (

@@ -1,4 +1,4 @@
-"""What a job needs of the workers, without its text. Jobs with the same route share a queue."""
+"""A job's route: the models and steps that it needs. Jobs with the same route share a queue."""
 
 import json
 from typing import Any, Literal, NamedTuple, Self
@@ -16,7 +16,7 @@ class Route(NamedTuple):
     paraphraser: Choice
     judge: str | None
     verifiers: list[str] | None
-    #: The request's other fields that change which steps it takes, and then `has_response` too.
+    #: The request's other fields that change its steps. If there are any, `has_response` too.
     steering: dict[str, Any]
 
     @classmethod
@@ -36,7 +36,7 @@ class Route(NamedTuple):
         return cls(target, paraphraser, judge, verifiers, steering)
 
     def stored(self) -> str:
-        """A JSON list, which ends a queue's name."""
+        """The route as a JSON list, which is the last part of a queue's name."""
         return json.dumps(self if self.steering else self[:-1], separators=(",", ":"))
 
     def stand_in(self, asks: int, wordings: int) -> CheckRequest:

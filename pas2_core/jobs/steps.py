@@ -1,4 +1,4 @@
-"""Job records, as workers use them: admit, claim, commit and reap."""
+"""The workers' operations on job records: admit, claim, commit and reap."""
 
 import json
 import logging
@@ -72,7 +72,7 @@ class Lease:
 
 
 class Steps:
-    """The methods that save work wait for Redis to come back, since that work was paid for."""
+    """Moves jobs through their steps. Methods that save paid work wait out an outage of Redis."""
 
     def __init__(self, link: Link, settings: Settings) -> None:
         self._link = link
@@ -92,7 +92,7 @@ class Steps:
         limit: int,
         bulk_limit: int | None = None,
     ) -> list[Order]:
-        """Up to `limit` jobs a lane, and no more bulk ones than `bulk_limit`.
+        """Admit up to `limit` jobs a lane, and no more bulk ones than `bulk_limit`.
 
         `fleet` is the profiles of the living workers.
         """
@@ -141,7 +141,7 @@ class Steps:
         ]
 
     def claim(self, job_id: str, step: Step) -> Lease | str:
-        """The step with the job's record, or a few words on why there is nothing to do."""
+        """Lease a step, or return a few words on why there is nothing to do."""
         owner = secrets.token_hex(8)
         outcome, *taken = self._save(
             "claim",
@@ -178,7 +178,7 @@ class Steps:
     def commit_paraphrases(
         self, lease: Lease, paraphrased: Paraphrased, paid: Usage
     ) -> list[Order]:
-        """Save them, or a new round of them. Returns the order for what comes next, if any."""
+        """Save a round of paraphrases. Returns the order for what comes next, if any."""
         lease.state.paraphrased = paraphrased
         order = _order(lease.state)
         reply = self._commit(
@@ -191,7 +191,7 @@ class Steps:
         return [_to_send(lease.job_id, lease.record, order, reply)] if reply else []
 
     def commit_answer(self, lease: Lease, slot: int, collected: Collected) -> bool:
-        """Whether it was the last one that the present order waited for."""
+        """Save an answer. Returns whether it was the last that the present order waited for."""
         answer = collected.model_dump_json(exclude_defaults=True)
         return bool(self._commit("commit_answer", lease, slot=slot, answer=answer))
 
@@ -201,7 +201,7 @@ class Steps:
         self._commit("give_up", lease, how=how, paid=unused)
 
     def save_stream(self, lease: Lease, progress: StreamProgress, last_request: bytes) -> None:
-        """With `last_request` the step goes on to `finish`, and otherwise it is over."""
+        """Save a stream's progress. The step goes on to `finish` only with `last_request`."""
         text = lease.record.stream["text"]
         self._commit(
             "stream_save",
@@ -216,7 +216,7 @@ class Steps:
         )
 
     def finish(self, lease: Lease, result: CheckResult) -> tuple[bool, bool]:
-        """Whether this ended the job, and whether other jobs are waiting."""
+        """Save the result. Returns whether this ended the job, and whether other jobs wait."""
         ended, backlog = self._commit(
             "finish",
             lease,

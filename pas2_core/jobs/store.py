@@ -1,4 +1,4 @@
-"""Job records, as producers and operators use them."""
+"""The producers' and operators' operations on jobs: submit, read, cancel, delete and retry."""
 
 import re
 import secrets
@@ -39,7 +39,7 @@ _ID = re.compile(r"[0-9a-f]{32}")
 
 @dataclass(frozen=True, slots=True)
 class Peek:
-    """`result` is a `CheckResult` as JSON, once there is one."""
+    """A job's status and project, and its `CheckResult` as JSON once there is one."""
 
     status: Status
     result: bytes | None
@@ -111,7 +111,7 @@ class JobStore:
         return accepted(reply, 1, lane, max_backlog, origin)
 
     def peek(self, job_ids: Sequence[str]) -> list[Peek | None]:
-        """In one round trip. None stands for a job that does not exist."""
+        """Read these jobs in one round trip. None stands for a job that does not exist."""
         return self._peek([self._link.key("job", job_id) for job_id in job_ids])
 
     def peek_freed(self, job_id: str) -> Peek | None:
@@ -131,7 +131,7 @@ class JobStore:
         ]
 
     def lane_and_request(self, job_id: str) -> tuple[Lane, bytes]:
-        """The request is a `CheckRequest` as JSON."""
+        """The job's lane, and its `CheckRequest` as JSON."""
         with self._link.redis() as redis:
             lane, request = redis.hmget(
                 self._link.key("job", checked_id(job_id)), "lane", "request"
@@ -178,11 +178,11 @@ class JobStore:
         return events, record[b"status"].decode()
 
     def cancel(self, job_id: str) -> Status | None:
-        """Returns the status that the job had. One that has ended keeps it."""
+        """Cancel a live job, and leave an ended one. Returns the status that the job had."""
         return self.stop([checked_id(job_id)], erase=False)[0]
 
     def delete(self, job_id: str, project: str | None = None) -> Status | None:
-        """The history's copy goes too, even if Redis no longer has the job.
+        """Delete the job and the history's copy, even if Redis no longer has the job.
 
         With `project`, another project's job is left as it is.
         """
@@ -202,7 +202,7 @@ class JobStore:
         self._link.run("free", *job_ids, ended_by="", taken=1, unread=0)
 
     def retry(self, job_id: str, request: CheckRequest, origin: Origin) -> Status | None:
-        """It needs a place in its lane and room in Redis, as a new job does."""
+        """Queue a failed or cancelled job again, within a new job's limits. Returns its status."""
         with self._link.redis() as redis:
             lane, queue = redis.hmget(self._link.key("job", checked_id(job_id)), "lane", "queue")
         if lane is None:

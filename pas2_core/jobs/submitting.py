@@ -1,4 +1,4 @@
-"""What the scripts that accept new jobs take, and what their replies mean."""
+"""Builds the arguments of the scripts that accept new jobs, and interprets their replies."""
 
 import json
 import re
@@ -20,7 +20,7 @@ from .room import NewJob, no_room, supplied_bytes
 from .routes import queue_fields
 
 DEFAULT_PROJECT = "default"
-#: A project's name becomes part of a queue's.
+#: A project's name becomes part of a queue's name, so its characters are limited.
 _PROJECT = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 
 
@@ -36,7 +36,7 @@ class Origin:
     #: The caller's W3C `traceparent`.
     trace: str | None = None
     max_backlog: int | None = None
-    #: The scripts refuse for this, so that a repeat under an idempotency key still gets its job.
+    #: The script rejects for the budget, so a repeat under an idempotency key still gets its job.
     budget_spent: bool = False
 
 
@@ -52,7 +52,7 @@ def checked_project(name: str) -> str:
 
 
 def new_job(request: CheckRequest, lane: Lane, origin: Origin, **others: str | None) -> NewJob:
-    """`others` are fields of `JobRecord`. Those that are None are left out."""
+    """A new job's record. `others` are more fields of `JobRecord`, and None is left out."""
     fields = others | queue_fields(request, lane, origin.project)
     fields["project"] = None if origin.project == DEFAULT_PROJECT else origin.project
     fields["trace"] = origin.trace
@@ -82,7 +82,7 @@ def limit_arguments(lane: Lane, max_backlog: int, origin: Origin) -> dict[str, s
 def idempotency(
     key: str | None, kind: str, lane: Lane, requests: Sequence[CheckRequest], project: str
 ) -> dict[str, str]:
-    """Hashes of the key and of what it stands for. The key itself may be a user's text."""
+    """Hashes of an idempotency key and of its requests. The key itself may be a user's text."""
     if key is None:
         return {"key_hash": "", "digest": ""}
     if not isinstance(key, str) or not 0 < len(key) <= 1000:

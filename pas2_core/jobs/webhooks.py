@@ -1,4 +1,4 @@
-"""Results that wait to be posted to their `callback_url`, and where they may go."""
+"""The outbox of results to post to a `callback_url`, and the test of which URLs are allowed."""
 
 import json
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Where Redis is: reading `PAS2_REDIS_URL`."""
+"""Parses `PAS2_REDIS_URL` into the address, the login and the TLS options of Redis."""
 
 import os
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ def configured_url(settings: Settings) -> str:
 
 @dataclass(frozen=True)
 class Address:
-    """A socket's `path`, or the `hosts` of one server, or those of the Sentinels of a `service`.
+    """Where Redis is: a socket's `path`, one server in `hosts`, or the Sentinels of a `service`.
 
     `login`, `sentinel_login` and `tls` hold options by redis-py's names for them.
     """
@@ -112,14 +112,14 @@ class Address:
         ]
 
     def __str__(self) -> str:
-        """For messages. It has no password."""
+        """The address without its password, for messages."""
         if self.service:
             return f"{','.join(self.places)}/{self.service}"
         return self.path or self.places[0]
 
 
 def _tls(options: dict[str, Any]) -> dict[str, Any]:
-    """Releases of redis-py, kombu and Flower differ on what they check unless they are told."""
+    """Spell out every TLS check, because redis-py, kombu and Flower differ in their defaults."""
     required = str(options.get("ssl_cert_reqs", "required")).lower().removeprefix("cert_")
     if required not in ("required", "optional", "none"):
         raise SettingsError("PAS2_REDIS_URL: ssl_cert_reqs must be required, optional or none")

@@ -1,4 +1,4 @@
-"""The connection to Redis, and the scripts in `lua/`."""
+"""Runs commands and the scripts in `lua/` on Redis, and turns its errors into PAS2's."""
 
 import logging
 import time
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _AWAY = exceptions.ConnectionError | exceptions.TimeoutError | exceptions.InvalidResponse
-#: Phrases of the errors with which a running Redis refuses a command, in a script too.
+#: Phrases of the errors with which a running Redis rejects a command, in a script too.
 _NOT_NOW = ("LOADING", "BUSY", "MISCONF", "NOREPLICAS", "OOM ")
 _NOT_PRIMARY = ("MASTERDOWN", "READONLY")
 _NOT_ALLOWED = ("NOPERM", "ACL ", "can't run this", "can't access")
@@ -127,9 +127,9 @@ def _one_line(error: Exception) -> str:
 
 
 def _is_a_bug(error: exceptions.RedisError) -> bool:
-    """Whether a script itself failed. redis-py has a class for most of the other refusals."""
-    refusals = _NOT_NOW + _NOT_PRIMARY + _NOT_ALLOWED
-    return type(error) is exceptions.ResponseError and not _says(error, refusals)
+    """Whether a script itself failed. redis-py has a class for most of Redis's rejections."""
+    rejections = _NOT_NOW + _NOT_PRIMARY + _NOT_ALLOWED
+    return type(error) is exceptions.ResponseError and not _says(error, rejections)
 
 
 def patiently(action: Callable[[], T]) -> T:

@@ -1,4 +1,4 @@
-"""What PAS2 needs from a Redis user's ACL, and finding out what is missing without writing."""
+"""Finds out, without writing, what a Redis user's ACL lacks of the permissions PAS2 needs."""
 
 import logging
 import re
@@ -36,7 +36,7 @@ _WITH_ARGUMENTS = {
     "xinfo": "xinfo groups KEY",
     "xreadgroup": "xreadgroup GROUP group reader STREAMS KEY >",
 }
-#: No command in those lists needs more.
+#: The most arguments that any command in `_COMMANDS` or in a script requires.
 _MOST_ARGUMENTS = 5
 
 
@@ -48,7 +48,7 @@ class Gap(NamedTuple):
 
 
 def gaps(link: Link) -> list[Gap]:
-    """Each says what it costs, and gives the command that closes it."""
+    """What the user's ACL lacks. Each gap says what it costs, and which command closes it."""
     user = link.address.login.get("username", "default")
     rules: dict[str, list[str]] = {}
     for rule in missing_rules(link):
@@ -64,8 +64,10 @@ def gaps(link: Link) -> list[Gap]:
 
 
 def require_permissions(link: Link) -> None:
-    """For a worker that starts. A script that is refused a command stops halfway, and Redis does
-    not undo its writes, so a user that lacks one is a `SettingsError`. Lesser gaps are logged."""
+    """Raise `SettingsError` if the ACL forbids a command that jobs need. Log the lesser gaps.
+
+    A script stops halfway at a forbidden command, and Redis does not undo its writes.
+    """
     with suppress(Unavailable, BacklogFull):
         for gap in gaps(link):
             if gap.kind == "jobs":
@@ -89,8 +91,8 @@ def missing_rules(link: Link) -> list[str]:
     with link.redis(), ExitStack() as cleanup:
         cleanup.callback(connection.disconnect)
         connection.connect()
-        if refusal := _refusal(connection, ["multi"]):
-            return ["+@transaction"] if isinstance(refusal, NoPermissionError) else []
+        if rejection := _rejection(connection, ["multi"]):
+            return ["+@transaction"] if isinstance(rejection, NoPermissionError) else []
         commands = {*_COMMANDS, *_WITH_ARGUMENTS, *_commands_of_scripts()}
         rules = {_rule_lacking(connection, command, link.prefix) for command in commands}
     return sorted(filter(None, rules))
@@ -99,10 +101,10 @@ def missing_rules(link: Link) -> list[str]:
 def _rule_lacking(connection: Any, command: str, prefix: str) -> str | None:
     key = f"{prefix}permissions"
     words = [key if w == "KEY" else w for w in _WITH_ARGUMENTS.get(command, command).split()]
-    for count in range(_MOST_ARGUMENTS + 1):  # The ACL is asked only once there are enough.
-        refusal = _refusal(connection, [*words, *[key] * count])
-        said = str(refusal).lower()
-        if isinstance(refusal, NoPermissionError):
+    for count in range(_MOST_ARGUMENTS + 1):  # Redis counts arguments before it asks the ACL.
+        rejection = _rejection(connection, [*words, *[key] * count])
+        said = str(rejection).lower()
+        if isinstance(rejection, NoPermissionError):
             if "to run" in said:
                 return f"+{command}"
             return f"&{prefix}*" if "channel" in said else f"~{prefix}*"
@@ -111,7 +113,7 @@ def _rule_lacking(connection: Any, command: str, prefix: str) -> str | None:
     return None
 
 
-def _refusal(connection: Any, words: list[str]) -> ResponseError | None:
+def _rejection(connection: Any, words: list[str]) -> ResponseError | None:
     connection.send_command(*words, check_health=False)
     try:
         connection.read_response()

@@ -17,7 +17,7 @@ _OLDEST_VERSION = 7
 
 
 class UnsuitableServer(redis.ConnectionError):
-    """The server answers, and could never run a job. The text says why, and what to do."""
+    """The server answers, but could never run a job. The message says why, and what to do."""
 
 
 class Pool(redis.ConnectionPool):
@@ -51,11 +51,11 @@ class Pool(redis.ConnectionPool):
         super().__init__(**options)
 
     def reset(self) -> None:
-        """Also called in a forked child, which must leave its parent's connections alone."""
+        """Empty the pool. A forked child calls this too, and leaves its parent's sockets open."""
         self._idle: deque[Any] = deque()
-        self._turns: SimpleQueue[None] = SimpleQueue()
+        self._permits: SimpleQueue[None] = SimpleQueue()
         for _ in range(self._size):
-            self._turns.put(None)
+            self._permits.put(None)
         super().reset()
 
     def execute(self, *words: str | bytes | int | float) -> Any:
@@ -68,13 +68,13 @@ class Pool(redis.ConnectionPool):
         except redis.ResponseError:
             raise
         except BaseException:
-            connection.disconnect()  # Its reply may still come.
+            connection.disconnect()  # The command's reply may still come.
             raise
         finally:
             self._give_back(connection)
 
     def get_connection(self, *_: Any, **__: Any) -> Any:
-        """For redis-py's client, which does not retry on a connection that died while idle."""
+        """A live connection for redis-py's client, which does not retry if one died while idle."""
         connection = self._take()
         try:
             _close_unless_quiet(connection)
@@ -86,7 +86,7 @@ class Pool(redis.ConnectionPool):
         return connection
 
     def release(self, connection: Any) -> None:
-        _close_unless_quiet(connection)  # An interrupt may have cut its user short.
+        _close_unless_quiet(connection)  # An interrupt may have left a reply unread.
         self._give_back(connection)
 
     def disconnect(self, inuse_connections: bool = False) -> None:
@@ -96,7 +96,7 @@ class Pool(redis.ConnectionPool):
                 self._idle.pop().disconnect()
 
     def separate_connection(self) -> Any:
-        """One that is not the pool's, for a subscription."""
+        """A connection outside the pool, for a subscription."""
         return self.connection_class(**self.connection_kwargs)
 
     def _take(self) -> Any:
@@ -105,7 +105,7 @@ class Pool(redis.ConnectionPool):
         while True:
             answers_before = self._answers
             try:
-                self._turns.get(timeout=self._patience)
+                self._permits.get(timeout=self._patience)
                 break
             except Empty:
                 if self._answers == answers_before:
@@ -117,9 +117,9 @@ class Pool(redis.ConnectionPool):
 
     def _give_back(self, connection: Any) -> None:
         if connection.pid == self.pid:
-            self._answers += _is_connected(connection)  # One that failed has been disconnected.
+            self._answers += _is_connected(connection)  # A failed connection is disconnected.
             self._idle.append(connection)
-            self._turns.put(None)
+            self._permits.put(None)
 
 
 def _is_connected(connection: Any) -> bool:
@@ -131,7 +131,7 @@ def _is_connected(connection: Any) -> bool:
 
 
 def _connect(connection: Any) -> None:
-    """Sending would connect too, but to redis-py's default address, without asking Sentinel."""
+    """Connect explicitly: sending would use redis-py's default address, without asking Sentinel."""
     if not _is_connected(connection):
         connection.connect()
 
@@ -146,21 +146,21 @@ def _close_unless_quiet(connection: Any) -> None:
 
 
 def _greet(connection: Any) -> None:
-    """Log in, and refuse a server that would accept a job and never run it."""
+    """Log in, and reject a server that would accept a job and never run it."""
     try:
         connection.on_connect()
-    except redis.ResponseError as error:  # It has no such database, perhaps for being a cluster.
+    except redis.ResponseError as error:  # The database may be missing because this is a cluster.
         _require_one_server(connection)
         raise UnsuitableServer(f"refused the connection ({error}): check PAS2_REDIS_URL") from error
     _require_one_server(connection)
 
 
 def _require_one_server(connection: Any) -> None:
-    """HELLO tells what kind of server it is. Unlike INFO, no ACL can forbid it."""
+    """Reject a cluster, a Sentinel or an old Redis. This uses HELLO, which no ACL can forbid."""
     connection.send_command("HELLO", 2, check_health=False)
     try:
         reply = connection.read_response()
-    except redis.ResponseError:  # A proxy may not pass it on.
+    except redis.ResponseError:  # A proxy may not pass HELLO on.
         return
     server = dict(zip(reply[::2], reply[1::2], strict=True))
     version = server.get(b"version", b"").decode()

@@ -1,4 +1,4 @@
-"""Asking Sentinels where the primary is."""
+"""Asks Redis Sentinels where the primary is."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ _SECONDS_TO_ANSWER = 1.0
 
 
 class NoPrimary(redis.ConnectionError):
-    """Its text says why, and what to do."""
+    """No Sentinel names a working primary. The message says why, and what to do."""
 
 
 class Sentinels:
@@ -30,7 +30,7 @@ class Sentinels:
             "ssl": bool(address.tls),
             **address.tls,
         }
-        # Some Sentinels want no login and some the primary's, and each kind refuses the other's.
+        # Some Sentinels want no login and some the primary's, and each kind rejects the other's.
         logins: list[dict[str, Any]] = [address.sentinel_login]
         if address.login and not address.sentinel_login:
             logins.append(address.login)
@@ -42,11 +42,11 @@ class Sentinels:
         self._last_to_answer = 0
 
     def pool(self, **options: Any) -> SentinelConnectionPool:
-        """Its connections ask for the primary each time that they connect."""
+        """A pool whose connections ask for the primary each time that they connect."""
         return SentinelConnectionPool(self._address.service, self, **options)  # type: ignore[no-untyped-call]
 
     def discover_master(self, service: str) -> tuple[str, int]:
-        """redis-py calls this by its name."""
+        """The primary's host and port. redis-py's connections call this method by name."""
         errors: list[redis.RedisError] = []
         first, count = self._last_to_answer, len(self._clients)
         failing_over = False

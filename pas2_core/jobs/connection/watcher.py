@@ -1,4 +1,4 @@
-"""One subscription connection per process, however many jobs are awaited."""
+"""Delivers Redis channels' messages to listeners, over one connection for each process."""
 
 import logging
 import os
@@ -15,13 +15,13 @@ from .link import Link
 
 log = logging.getLogger(__name__)
 
-#: Takes the message, or `AGAIN`. Called on the watcher's thread too, so it must not block.
+#: A listener takes the message, or `AGAIN`. It runs on the watcher's thread, so it must not block.
 Listener = Callable[[bytes], object]
 #: Sent when a subscription starts or resumes: something may have been missed.
 AGAIN = b"again"
-#: A message is only a hint, so whoever waits also looks this often.
+#: A message is only a hint, so whoever waits also reads Redis this often.
 LOOK_EVERY = 5.0
-#: How often they are told to look if this Redis user may not subscribe.
+#: How often listeners are sent `AGAIN` if this Redis user may not subscribe.
 _LOOK_EVERY_UNSUBSCRIBED = 0.5
 #: While the thread waits for messages, a new subscription is delayed by this much at most.
 _READ_SECONDS = 0.02
@@ -34,7 +34,7 @@ _watchers: "WeakSet[Watcher]" = WeakSet()
 
 
 class Watcher:
-    """All reads and writes happen on its own thread, since threads cannot share a TLS socket."""
+    """Does all its reads and writes on one thread, since threads cannot share a TLS socket."""
 
     def __init__(self, link: Link) -> None:
         self._link = link
@@ -61,7 +61,7 @@ class Watcher:
             if not shared:
                 self._note_change(name)
         try:
-            if shared:  # Subscribing again would send `AGAIN` to all the others too.
+            if shared:  # Subscribing again would send `AGAIN` to the other listeners too.
                 listener(AGAIN)
             yield
         finally:
@@ -102,7 +102,7 @@ class Watcher:
                     return
 
     def _serve(self, connection: Any) -> None:
-        """Returns once nobody has waited for a while."""
+        """Subscribe and deliver messages, until nobody has listened for `_IDLE_SECONDS`."""
         connection.connect()
         with self._lock:
             self._changed = set(self._listeners)
@@ -137,7 +137,7 @@ class Watcher:
                 listener(message if kind == b"message" else AGAIN)
 
     def _prompt_by_the_clock(self) -> None:
-        """For a while, and then subscribing is tried again."""
+        """Send listeners `AGAIN` at intervals, until it is time to try subscribing again."""
         if not self._has_warned:
             self._has_warned = True
             log.warning(

@@ -1,4 +1,4 @@
--- What the history needs to hear of a job. ../archive.py reads it. Nothing is written unless some
+-- Queues ended jobs and deletes for the history: see ../archive.py. Nothing is written unless some
 -- worker keeps a history, and none of it is users' text but a freed record.
 --
 -- archive:kept             when a worker that keeps the history was last seen
@@ -10,9 +10,10 @@
 -- archive:turn:DUTY        the worker that does one of the history's duties
 
 local DAY = 86400 * 1000
--- How long those keys outlive the last worker that keeps the history.
+-- How long the `archive:` keys outlive the last worker that keeps the history.
 local ARCHIVE_KEYS_LAST = 30 * DAY
--- With no such worker, jobs are queued for as long as their records last, and at least this long.
+-- While no worker keeps the history, ended jobs are still queued for their retention, and at least
+-- this long.
 local SHORTEST_ABSENCE = 3600 * 1000
 local SUMMARY_FIELDS = {'verdict', 'hallucination_detected', 'hallucination_score',
   'confidence_score', 'methods', 'judge', 'screened', 'usage', 'timings', 'created_at',
@@ -34,7 +35,7 @@ local function checked_model(job, request, result)
   return request.response_model or (other and not request.paraphrased_responses and target) or nil
 end
 
--- All that the history keeps for good. It stands in for a record that expires before it is read.
+-- The fields that the history keeps for good. They stand in for a record that expires unread.
 local function summary_of(job, result)
   local request = decoded(job.request)
   local summary = {tags = request.tags, model = checked_model(job, request, result)}
@@ -68,7 +69,7 @@ local function count_spending(project, ended, cost)
   redis.call('PEXPIRE', spent, 2 * DAY)
 end
 
--- Called when a job has ended. `retention` is how long its record has left.
+-- Count an ended job's cost, and queue it for the history. `retention` is its record's time left.
 local function archive_ended(id, retention)
   local kept = redis.call('GET', key.archive_kept)
   if not kept or now - kept > math.max(tonumber(retention), SHORTEST_ABSENCE) then return end
@@ -87,7 +88,7 @@ local function archive_ended(id, retention)
   redis.call('HSET', job_key, 'archive_entry', job.ended .. ' ' .. entry)
 end
 
--- Called before a job's record is deleted, and for the id of a job or a batch that has none.
+-- Queue a delete for the history. Call it before the record goes. `id` may be a job's or a batch's.
 local function archive_erased(id, project)
   if redis.call('EXISTS', key.archive_kept) == 0 then return end
   local job = read(key_of('job', id), 'status', 'archive', 'feed')

@@ -1,3 +1,5 @@
+-- The fleet's clock, on which jobs' deadlines run.
+
 -- The reaper ticks every second. A longer silence than this means that no worker was up.
 local LONGEST_TICK = 3000
 

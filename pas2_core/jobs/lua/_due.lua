@@ -1,4 +1,5 @@
--- Every step that is ordered or claimed has a due time. The reaper resumes a job that misses one.
+-- Steps' due times. Every ordered or claimed step has one, and the reaper resumes a job that misses
+-- it.
 local function set_due(id, step, within) redis.call('ZADD', key.steps, now + within, id .. ':' .. step) end
 local function clear_due(id, step) redis.call('ZREM', key.steps, id .. ':' .. step) end
 

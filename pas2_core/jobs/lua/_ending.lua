@@ -1,12 +1,12 @@
 -- include: archive, events, release, reserved
--- Ending a job.
+-- Helpers that end a job, and tell its batch, the feed, webhooks and the history.
 
 -- How many ids `ended` and `failed` keep.
 local RECENT_JOBS = 1000
 
 local function is_live(status) return status == 'queued' or status == 'running' end
 
--- Remove what only a running job needs. The result has a copy of it.
+-- Remove the fields that only a running job needs. The result has a copy of them.
 local function forget_work(job_key)
   local fields = {'plan', 'plan_id', 'lacking', 'follow', 'total', 'answered', 'group'}
   for _, field in ipairs(redis.call('HKEYS', job_key)) do

@@ -1,7 +1,7 @@
--- A job's progress. An event is "STAGE,TIME;" or "STAGE,TIME,COMPLETED,TOTAL[,SLOT];".
+-- Records a job's progress. An event is "STAGE,TIME;" or "STAGE,TIME,COMPLETED,TOTAL[,SLOT];".
 local function event(stage, ...) return table.concat({stage, now, ...}, ',') .. ';' end
 
--- The same, or nothing if `events` has that stage already: a step may run twice.
+-- An event, or nothing if `events` has that stage already: a step may run twice.
 local function event_once(events, stage, ...)
   return string.find(events, stage .. ',', 1, true) and '' or event(stage, ...)
 end

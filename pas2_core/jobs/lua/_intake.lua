@@ -1,5 +1,5 @@
 -- include: events, queues, reserved, room
--- Accepting new jobs. A script that calls `rejection` takes these: see ../submitting.py.
+-- Helpers that accept new jobs. `rejection` reads these arguments, which ../submitting.py builds:
 --
 -- args.lane, args.max_backlog          the jobs' lane, and how many jobs may wait there
 -- args.project, args.project_backlog   their project, and how many of its jobs may wait, or nothing

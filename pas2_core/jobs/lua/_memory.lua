@@ -1,6 +1,6 @@
--- How much of its memory Redis has in use.
+-- Reads how much of its memory Redis has in use.
 
--- Bytes in use, and maxmemory. That is 0 if there is no limit, or if this user may not see it.
+-- Returns the bytes in use and maxmemory, which is 0 if there is no limit or INFO is forbidden.
 local function memory()
   local info = redis.pcall('INFO', 'memory')
   if type(info) ~= 'string' then return 0, 0 end

@@ -1,4 +1,4 @@
--- A lane is a set of queues, so that jobs which have to wait hold up no others.
+-- Names, joins and leaves queues. A lane has several, so that blocked jobs hold up no others.
 -- A queue is named "FORMAT|LANE|MARKS|ROUTE". ../routes.py explains the route. The marks are
 --   suspect    its jobs have died with two workers
 --   @PROJECT   its jobs belong to that project

@@ -1,5 +1,5 @@
 -- include: queues
--- The ways out of the set of admitted jobs.
+-- Helpers that take a job out of the admitted set, and give back what it held.
 
 -- A job whose worker has died this often waits apart from the others.
 local SUSPECT_CRASHES = 2
@@ -18,7 +18,7 @@ local function release(id)
   return true
 end
 
--- The job waits at its old place with all that it has, and holds no thread, quota or deadline.
+-- Put the job back at its old place. It keeps its work, and holds no thread, quota or deadline.
 local function return_to_lane(id)
   if not release(id) then return end
   local job_key = key_of('job', id)

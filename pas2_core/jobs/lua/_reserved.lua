@@ -1,4 +1,4 @@
--- `key.reserved` is the sum of the unfinished jobs' `reserved`: see _room.lua.
+-- Keeps `key.reserved`, the bytes set aside for unfinished jobs' results: see _room.lua.
 
 local function reserve(bytes) redis.call('INCRBY', key.reserved, bytes) end
 

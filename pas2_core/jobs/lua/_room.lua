@@ -1,5 +1,5 @@
 -- include: memory, sizes
--- Whether Redis has the memory to finish more jobs, beside those that it has accepted.
+-- Decides whether Redis has the memory to finish more jobs, beside those that it has accepted.
 
 -- The share of maxmemory that records and results may be planned to fill. The rest is for running
 -- jobs' messages and for connections. A bulk backlog leaves some room for interactive checks.
@@ -34,8 +34,8 @@ local function owed(usual_guess)
   return unfinished + running, math.max(reserved, suggested + running * largest)
 end
 
--- `demand` is JSON: see `demand_of` in ../room.py. Returns nothing if the new jobs fit. Otherwise
--- the reply that `no_room` there reads.
+-- Returns nothing if the new jobs fit, and otherwise the reply that `no_room` in ../room.py reads.
+-- `demand` is JSON from `demand_of` in that file.
 local function lack_of_room(lane, demand)
   local used, limit = memory()
   if limit == 0 then return nil end

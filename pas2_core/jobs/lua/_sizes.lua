@@ -1,5 +1,5 @@
 -- include: queues
--- The size of recent results, less what their requests supplied. `key.sizes` has it for each route,
+-- Tracks the size of recent results, less what their requests supplied. It is kept by route,
 -- since a route's jobs take the same steps: small results of grounding must not hide larger ones.
 
 -- How far one result moves the average. It rises fast and falls slowly, to err on the safe side.
@@ -12,7 +12,7 @@ local function read_size(field)
   return tonumber(bytes), tonumber(per_wording)
 end
 
--- Of recent results in this queue's route: their bytes, and their bytes for each wording.
+-- The average bytes of recent results in the queue's route: in all, and for each wording.
 local function recent_size(queue) return read_size(size_field(queue)) end
 
 local function moved(average, size)

@@ -1,10 +1,10 @@
 -- include: deadlines, due, release
--- Take the oldest jobs that threads and quota can serve out of their lanes. Projects take turns.
+-- Admit the oldest waiting jobs that threads and quota can serve, from each project in rotation.
 --
 -- args.format     the newest format that the worker knows. Jobs are raised to it
 -- args.group      the worker's group, which will run the jobs' steps
 -- args.limit      the most jobs to take from the interactive lane
--- args.bulk_limit the same for the bulk lane
+-- args.bulk_limit the most to take from the bulk lane
 -- args.capacity   JSON: how much there is of each resource. One that is not named has no limit
 -- args.shapes     JSON: for each shape of job, its `Requirements`: see ../requirements.py
 -- args.lease      how soon the worker must order a job's steps
@@ -18,13 +18,13 @@ local SUSPECTS_AT_ONCE = 8
 -- Shares of a resource. Interactive jobs may take theirs whatever bulk holds. Bulk gets what they
 -- leave of its most, and never less than its least. Either lane can always run one job.
 local INTERACTIVE_SHARE, BULK_MOST, BULK_LEAST = 0.85, 0.75, 0.1
-local TURNS_KEPT = 3600 * 1000
+local ROTATION_KEPT = 3600 * 1000
 
 local names = redis.call('SMEMBERS', key.queues)
 if #names == 0 then return {{}, {}} end
 even_when_full()
 local capacity, shapes = cjson.decode(args.capacity), cjson.decode(args.shapes)
-local load, pauses, turns = read_all(key.load), read_all(key.pauses), read_all(key.turns)
+local load, pauses, last_served = read_all(key.load), read_all(key.pauses), read_all(key.turns)
 local admitted, unknown_shapes = {}, {}
 
 local function fits(lane, resource, amount)
@@ -52,7 +52,7 @@ local function look_at_head(queue)
   local id, place = unpack(redis.call('ZRANGE', key_of('queue', queue.name), 0, 0, 'WITHSCORES'))
   if not id then return redis.call('SREM', key.queues, queue.name) end
   local readable, job = pcall(read, key_of('job', id), 'status', 'asks', 'wordings', 'models', 'methods', 'crashes')
-  if not (readable and job.status) then  -- Redis has evicted it, or another program took its key.
+  if not (readable and job.status) then  -- The record was evicted or overwritten.
     redis.call('ZREM', key_of('queue', queue.name), id)
     return look_at_head(queue)
   end
@@ -78,7 +78,7 @@ local function set_answers_aside(job_key)
       redis.call('HDEL', job_key, field)
     end
   end
-  redis.call('HSET', job_key, 'plan_id', now)  -- So that an answer in flight is refused too.
+  redis.call('HSET', job_key, 'plan_id', now)  -- So an answer in flight is rejected too.
   revoke_leases(job_key)
 end
 
@@ -102,10 +102,11 @@ local function admit(queue)
   admitted[#admitted + 1] = hand_to_planner(id, args.lease)
 end
 
--- The project whose last turn is longest ago goes first, and within it the oldest job.
+-- The project that was served longest ago goes first, and within it the oldest job.
 local function goes_before(queue, other)
-  local turn, other_turn = tonumber(turns[queue.turn]) or 0, tonumber(turns[other.turn]) or 0
-  if turn ~= other_turn then return turn < other_turn end
+  local served = tonumber(last_served[queue.party]) or 0
+  local other_served = tonumber(last_served[other.party]) or 0
+  if served ~= other_served then return served < other_served end
   return queue.head.place < other.head.place
 end
 
@@ -114,7 +115,7 @@ for _, name in ipairs(names) do
   local queue = parse_queue(name)
   if lanes[queue.lane] and queue.format <= tonumber(args.format) and not pauses['lane:' .. queue.lane]
     and not pauses['project:' .. (queue.project or 'default')] then
-    queue.turn = queue.lane .. '|' .. (queue.project or '')
+    queue.party = queue.lane .. '|' .. (queue.project or '')
     any_project = any_project or queue.project
     look_at_head(queue)
     table.insert(lanes[queue.lane], queue)
@@ -143,9 +144,9 @@ for _, lane in ipairs({'interactive', 'bulk'}) do
       admit(first)
       taken = taken + 1
       if any_project then
-        turns[first.turn] = now_in_microseconds + taken
-        redis.call('HSET', key.turns, first.turn, turns[first.turn])
-        redis.call('PEXPIRE', key.turns, TURNS_KEPT)
+        last_served[first.party] = now_in_microseconds + taken
+        redis.call('HSET', key.turns, first.party, last_served[first.party])
+        redis.call('PEXPIRE', key.turns, ROTATION_KEPT)
       end
       look_at_head(first)
     end

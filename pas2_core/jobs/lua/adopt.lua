@@ -1,5 +1,5 @@
 -- include: due, release
--- The migration of running jobs of format 1, whose due times are under keys of their own.
+-- Migrate the running jobs of format 1, whose due times are under keys of their own.
 -- Each goes back to its lane with all that it has, and admission raises it to the present format.
 --
 -- Returns how many there were.

@@ -5,11 +5,11 @@
 -- args.key_hash, args.digest    hashes of its idempotency key and of its requests, or nothing
 -- args.retention               how long it is kept if no job is added
 --
--- Returns "accepted" and the batch's id, or why it was refused.
+-- Returns "accepted" and the batch's id, or why it was rejected.
 local known = known_reply(args.key_hash, args.digest, 'batch')
 if known then return known end
-local refused = rejection(tonumber(args.size))
-if refused then return refused end
+local rejected = rejection(tonumber(args.size))
+if rejected then return rejected end
 redis.call('HSET', key.batch, 'version', 1, 'total', 0, 'pending', 0, 'project', args.project)
 redis.call('PEXPIRE', key.batch, args.retention)
 if args.key_hash ~= '' then

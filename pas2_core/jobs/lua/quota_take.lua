@@ -13,13 +13,13 @@
 -- How far ahead a call may book. Interactive calls book further, so they come first.
 local INTERACTIVE_AHEAD, BULK_AHEAD = 1000, 150
 -- After this many interactive calls in a row, a bulk call may book further still.
-local INTERACTIVE_IN_A_ROW, BULK_AHEAD_ON_ITS_TURN = 8, 1300
+local INTERACTIVE_IN_A_ROW, BULK_AHEAD_WHEN_DUE = 8, 1300
 local LONGEST_WAIT, WAIT_FOR_A_TICKET = 500, 20
--- A lane that was refused a ticket counts as waiting for one for this long.
+-- A lane that got no ticket counts as waiting for one for this long.
 local WAITING = 100
 -- Tokens may run this far ahead of their quota, since a call's are only an estimate.
 local TOKEN_SLACK = 1000
--- While every call is refused, one goes alone, and has this long to bring its 429.
+-- While every call gets a 429, one call goes alone, and has this long to bring back its own.
 local LONE_CALL = 300
 local KEPT = 3600 * 1000
 
@@ -57,18 +57,19 @@ for _, limit in ipairs(limits) do
   slot = math.max(slot, limit.next_request, limit.next_tokens - TOKEN_SLACK)
 end
 
--- The lanes take turns at the widest limit.
+-- The lanes alternate under the widest limit: the provider's, if it has one.
 local widest, bulk = limits[1], args.lane == 'bulk'
 local in_a_row = tonumber(widest.pace.streak) or 0
-local bulks_turn = in_a_row >= INTERACTIVE_IN_A_ROW
-local ahead = not bulk and INTERACTIVE_AHEAD or bulks_turn and BULK_AHEAD_ON_ITS_TURN or BULK_AHEAD
+local bulk_is_due = in_a_row >= INTERACTIVE_IN_A_ROW
+local ahead = not bulk and INTERACTIVE_AHEAD or bulk_is_due and BULK_AHEAD_WHEN_DUE or BULK_AHEAD
 if slot - now > ahead then return wait(math.min(slot - now - ahead, LONGEST_WAIT)) end
 
 for _, limit in ipairs(limits) do
   if limit.at_once > 0 then
     redis.call('ZREMRANGEBYSCORE', limit.tickets, 0, now)
     local other_lane_waits = (tonumber(limit.pace[bulk and 'interactive' or 'bulk']) or 0) > now
-    if (other_lane_waits and bulk ~= bulks_turn) or redis.call('ZCARD', limit.tickets) >= limit.at_once then
+    if (other_lane_waits and bulk ~= bulk_is_due)
+        or redis.call('ZCARD', limit.tickets) >= limit.at_once then
       redis.call('HSET', limit.key, args.lane, now + WAITING)
       redis.call('PEXPIRE', limit.key, KEPT)
       return wait(WAIT_FOR_A_TICKET)

@@ -10,7 +10,7 @@
 -- Returns nothing if it is too early to tell.
 local MAX_CRASHES = 4
 local DEADLINES_AT_ONCE = 500
--- Every worker calls this each second, and one of them is enough.
+-- Every worker runs this script each second, and one run in that time is enough.
 local SHORTEST_TICK = 400
 -- After Redis or the whole fleet was away, workers that lived get this long to renew their leases.
 local LONGEST_GRACE = 5000

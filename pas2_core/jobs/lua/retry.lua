@@ -3,13 +3,13 @@
 --
 -- args.id   the job. The other arguments are those of `rejection`, in _intake.lua
 --
--- Returns "was" and the status that it had, which is empty if it does not exist. Or why it was refused.
+-- Returns "was" and the job's former status (empty if it does not exist), or why it was rejected.
 local job = read(key.job, 'status', 'version', 'queue', 'key', 'batch', 'outcome', 'webhook', 'reserved')
 if job.status ~= 'failed' and job.status ~= 'cancelled' then return {'was', job.status or ''} end
-local refused = rejection(1)
-if refused then return refused end
+local rejected = rejection(1)
+if rejected then return rejected end
 local last_queue = parse_queue(job.queue)
-last_queue.format = job.version  -- Admission may have raised it.
+last_queue.format = job.version  -- Admission may have raised the job's format.
 local queue = queue_name(last_queue)
 redis.call('HSET', key.job, 'status', 'queued', 'queue', queue, 'place', now_in_microseconds,
   'created', now, 'events', event('starting'))
