@@ -1,1 +1,1 @@
-"""One adapter per SDK, and the only retry loop."""
+"""Calls models: an adapter for each provider, behind one retry loop."""

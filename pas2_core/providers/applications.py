@@ -1,4 +1,4 @@
-"""What an application is asked, and how its reply is read: as a service or as a function."""
+"""Builds the inputs of a user's application, a service or a function, and reads its reply."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -66,7 +66,7 @@ def inputs_of(
 
 
 def unread_lists(call: Call, returned: object, advice: str) -> list[Notice]:
-    """For a reply that has no `context`: a warning if it may have passages under another name."""
+    """Warn if a reply has no `context` but may have its passages under another name."""
     if not isinstance(returned, Mapping) or "context" in returned:
         return []
     lists = {k: v for k, v in returned.items() if isinstance(v, list | tuple) and v}
@@ -77,7 +77,7 @@ def unread_lists(call: Call, returned: object, advice: str) -> list[Notice]:
 def reply_of(
     call: Call, answer: object, context: object, advice: Mapping[str, str], settings: Settings
 ) -> Reply:
-    """`advice` says, for `answer` and for `context`, what to do when it has the wrong form."""
+    """Build the `Reply`. `advice` says what to do if `answer` or `context` has the wrong form."""
     if not isinstance(answer, str | int | float):
         raise misfit(call, f"an answer that is not text but {outline(answer)}", advice["answer"])
     if not (text := without_thinking(valid_unicode(str(answer)))):

@@ -1,4 +1,4 @@
-"""What an adapter offers. No SDK type leaves one."""
+"""The interface of a provider's adapter. No SDK's type is passed out of an adapter."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -46,7 +46,7 @@ class Received:
     result: Reply | ProviderError
     requests: Allowance | None = None
     tokens: Allowance | None = None
-    #: The provider refused the request's form, and the adapter now knows the right one.
+    #: The provider rejected the request's form, and the adapter now knows the right one.
     resend: bool = False
 
 
@@ -62,7 +62,7 @@ class Adapter(ABC):
 
     #: Whether the provider's token limit counts all of `max_tokens`, however few are written.
     books_max_tokens = False
-    #: False when it was handed a client that has its own key and address.
+    #: False for an adapter that was handed a client with its own key and address.
     needs_settings = True
 
     def __init__(self, provider: str, settings: Settings) -> None:
@@ -70,7 +70,7 @@ class Adapter(ABC):
         self.settings = settings
 
     def load(self, model: str) -> None:  # noqa: B027
-        """Do now what would slow the first call. Raises `SettingsError` if it is unusable."""
+        """Do now what would slow the first call. Raises `SettingsError` for an unusable model."""
 
     @abstractmethod
     def send(self, call: Call) -> Received:

@@ -1,4 +1,4 @@
-"""From an error reply to its cause, and to the setting that mends it.
+"""Finds the cause of a provider's error reply, and names the setting that mends it.
 
 A gateway passes on the errors of the provider behind it, so the signs here hold for every server.
 An adapter overrides `cause` for those that only its own provider gives.
@@ -22,7 +22,7 @@ _BODY_CHARACTERS = 20_000
 _DETAIL_CHARACTERS = 300
 #: A secret shorter than this is a placeholder, and hiding it would garble ordinary words.
 _SHORTEST_SECRET = 8
-#: 498 is Groq's "no capacity".
+#: Statuses below 500 that are worth a retry. 498 is Groq's "no capacity".
 _PASSING_STATUSES = (408, 409, 425, 498)
 
 _NO_MONEY = re.compile(
@@ -39,7 +39,7 @@ _TOO_LONG = re.compile(
     r"context[_ ]?(length|window|size)|too (long|large)|maximum context|too many tokens"
     r"|token count .{0,40}exceeds"
 )
-#: The fault of a setting, not of one prompt.
+#: A `max_tokens` that is too high is the fault of a setting, not of one prompt.
 _LIMIT_TOO_HIGH = re.compile(r"max_(completion_)?tokens\W{0,3}(is )?too large")
 _NO_MODEL = re.compile(
     r"model_not_found|(invalid|unknown)[_ ]model|no such model|not a valid model"
@@ -59,7 +59,7 @@ _FILTERED = re.compile(
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 _MODEL_SETTINGS = "PAS2_TARGET_MODEL, PAS2_PARAPHRASE_MODEL or PAS2_JUDGE_MODEL"
-#: By cause. `{KEY}`, `{URL}` and `{RPM}` are the variables of the model's provider.
+#: The message for each cause. `{KEY}`, `{URL}` and `{RPM}` are the provider's variables.
 MESSAGES = {
     "out_of_credit": "The {provider} account is out of credit: add funds.",
     "spend_cap": "The {provider} account has reached its spending limit: raise the limit.",
@@ -80,7 +80,7 @@ MESSAGES = {
     "reply_too_large": f"{{model}} sent more than {MAX_REPLY_BYTES // 10**6} MB in one reply: "
     "limit it with PAS2_TARGET_MAX_TOKENS, and check {URL}.",
 }
-#: Each cause is its error's code, but for these.
+#: The error codes of the causes that are not codes themselves.
 _CODES = {"spend_cap": "out_of_credit", "proxy": "connection"}
 
 
@@ -151,7 +151,7 @@ def failure(
     code = _CODES.get(cause, cause)
     if reply is None:
         return ProviderError(code, message)
-    detail = "" if cause == "bad_key" else reply.detail  # Providers quote part of a refused key.
+    detail = "" if cause == "bad_key" else reply.detail  # Providers quote part of a bad key.
     wait = retry_after(reply.headers, reply.text)
     return ProviderError(code, message, detail, wait, reply.status)
 
@@ -179,7 +179,7 @@ def _without_echo(body: str) -> str:
 def _message(body: str) -> str:
     try:
         error = json.loads(body)
-        error = error[0] if isinstance(error, list) else error  # Gemini's comes in a list.
+        error = error[0] if isinstance(error, list) else error  # Gemini's error is in a list.
         for key in ("error", "message", "detail"):  # Each may hold the next.
             error = error.get(key, error) if isinstance(error, dict) else error
         if isinstance(error, list):  # Pydantic's complaints, one for each field.

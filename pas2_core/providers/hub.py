@@ -1,4 +1,4 @@
-"""Finding a local model's files: in a folder, or on the Hugging Face hub."""
+"""Finds a local model's files in a folder, or downloads them from the Hugging Face hub."""
 
 import json
 from pathlib import Path

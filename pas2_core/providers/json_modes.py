@@ -1,4 +1,4 @@
-"""Which models lack strict JSON schemas, as their refusals show."""
+"""Remembers which models lack strict JSON schemas, from the requests that they reject."""
 
 import re
 import time
@@ -10,7 +10,7 @@ from .base import JsonMode
 
 #: A server may gain schemas, so the strict form is tried again after this many seconds.
 REMEMBER_SECONDS = 600.0
-#: A server that does not say what it disliked must refuse this many calls in a row.
+#: If a server does not say what it disliked, it must reject this many calls in a row.
 UNEXPLAINED_REFUSALS = 3
 
 _LOOSER: dict[JsonMode, JsonMode] = {"json_schema": "json_object", "json_object": "text"}
@@ -21,7 +21,7 @@ _UNSUPPORTED = re.compile(r"(un|not |n't )(support|available|implemented|recogni
 class JsonModes:
     def __init__(self) -> None:
         self._remembered: dict[str, tuple[JsonMode, float]] = {}
-        self._refusals: Counter[str] = Counter()
+        self._rejections: Counter[str] = Counter()
 
     def first(self, model: str) -> JsonMode:
         """The mode that a call starts with."""
@@ -33,15 +33,15 @@ class JsonModes:
         about_format = error.code != "rate_limited" and _ABOUT_FORMAT.search(error.detail)
         return _LOOSER.get(mode) if error.code == "bad_request" or about_format else None
 
-    def worked(self, model: str, mode: JsonMode, refusals: list[ProviderError]) -> None:
-        """`refusals` are the errors that the stricter modes got in the same call."""
-        if not refusals:
-            self._refusals[model] = 0
+    def worked(self, model: str, mode: JsonMode, rejections: list[ProviderError]) -> None:
+        """Note that `mode` worked, after the stricter modes got these errors in the same call."""
+        if not rejections:
+            self._rejections[model] = 0
             return
-        self._refusals[model] += 1
+        self._rejections[model] += 1
         explained = all(
             _ABOUT_FORMAT.search(error.detail) and _UNSUPPORTED.search(error.detail)
-            for error in refusals
+            for error in rejections
         )
-        if explained or self._refusals[model] >= UNEXPLAINED_REFUSALS:
+        if explained or self._rejections[model] >= UNEXPLAINED_REFUSALS:
             self._remembered[model] = mode, time.monotonic() + REMEMBER_SECONDS

@@ -1,4 +1,4 @@
-"""From rate-limit headers, and the waits that errors name, to numbers."""
+"""Parses providers' rate-limit headers, and the waits that their errors ask for."""
 
 import math
 import re
@@ -59,5 +59,5 @@ def number(text: object) -> float | None:
 
 
 def _seconds(duration: str) -> float | None:
-    """Of a duration such as `2m59.56s`."""
+    """The seconds in a duration such as `2m59.56s`."""
     return sum(float(n) * _UNITS[unit] for n, unit in _DURATION.findall(duration)) or None

@@ -1,4 +1,4 @@
-"""What a model costs. An unknown price is None, never zero."""
+"""Looks up models' prices, and works out a call's cost. An unknown price is None, never zero."""
 
 from functools import lru_cache
 
@@ -53,7 +53,7 @@ def _rates(model: str, settings: Settings, prompt_size: int) -> tuple[float, flo
         return None
     if preset.free:
         return 0.0, 0.0, 0.0
-    # A named endpoint has no list: what it charges is its operator's business.
+    # A named endpoint has no price list: what it charges is its operator's business.
     name = _ALIASES.get(model) or model.partition(":")[2].removeprefix("models/")
     return _listed(preset.prices, name, prompt_size) if preset.prices else None
 

@@ -1,4 +1,4 @@
-"""Every provider behind one `chat`. `settings/presets.py` lists them."""
+"""Routes each call to its provider's adapter. `settings/presets.py` lists the providers."""
 
 import threading
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ _PROBE = Prompt(
 
 
 class Providers:
-    """Safe across threads. An adapter is imported when its provider is first used."""
+    """Every provider behind one `chat`. Safe across threads. Adapters are imported on first use."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -64,7 +64,7 @@ class Providers:
         attempts: int | None = None,
         timeout: float | None = None,
     ) -> Reply:
-        """Ask a model, with retries. A server that refuses a schema is asked more loosely."""
+        """Ask a model, with retries. A server that rejects a schema is asked more loosely."""
         attempts = attempts or self._settings.call_attempts
         adapter = self._adapter_for(model)
         call = RetriedCall(
@@ -73,7 +73,7 @@ class Providers:
         if not prompt.schema:
             return call.send("text")
         mode: JsonMode = self._modes.first(model)
-        refusals: list[ProviderError] = []
+        rejections: list[ProviderError] = []
         while True:
             try:
                 reply = call.send(mode)
@@ -81,9 +81,9 @@ class Providers:
                 if not (looser := self._modes.looser(mode, error)):
                     raise
                 mode = looser
-                refusals.append(error)
+                rejections.append(error)
             else:
-                self._modes.worked(model, mode, refusals)
+                self._modes.worked(model, mode, rejections)
                 return reply
 
     def probe(

@@ -1,4 +1,4 @@
-"""The only retry loop. The SDKs' own are off."""
+"""Retries a call to a model, with backoff and a deadline. The SDKs' own retries are off."""
 
 import random
 import time
@@ -19,7 +19,7 @@ _MAX_RESENDS = 2
 
 
 class OpenGate:
-    """No quota: every request goes at once."""
+    """A `Gate` with no quota: every request goes at once."""
 
     patient = False
 
@@ -125,7 +125,7 @@ def _send(adapter: Adapter, call: Call) -> Received:
 
 def _quota_tokens(usage: Usage | None, error: ProviderError | None, reserved: int) -> int | None:
     if usage is None:
-        return 0 if error and error.status else None  # A refused request counts for nothing.
+        return 0 if error and error.status else None  # A rejected request uses no tokens.
     if usage.input_tokens is None or usage.output_tokens is None:
         return None
     return usage.input_tokens + max(usage.output_tokens, reserved)

@@ -1,4 +1,4 @@
-"""HTTP that is bounded in time and in size, for providers, applications and webhooks."""
+"""An HTTP transport that is bounded in time and size, for providers, applications and webhooks."""
 
 import socket
 import threading
@@ -149,7 +149,7 @@ class _Watchdog:
                     self._thread.start()
 
     def release(self, connection: _Connection) -> bool:
-        """Whether the request ended in time."""
+        """Stop watching a connection. Returns whether its request ended in time."""
         return self._deadlines.pop(connection) > time.monotonic()
 
     def _running(self) -> bool:

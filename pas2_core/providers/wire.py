@@ -1,6 +1,6 @@
-"""The chat-completions format, which all hosted providers share but for details.
+"""Writes requests and reads replies in the chat-completions format that providers share.
 
-Replies are read from their JSON, not through the SDKs' models, which refuse some replies that are
+Replies are read from their JSON, not through the SDKs' models, which reject some replies that are
 usable and accept some that are not.
 """
 
@@ -29,7 +29,7 @@ _ENDINGS: dict[str, Outcome] = {
 
 
 class Tokens(NamedTuple):
-    """As billed: `output` has the thinking in it, and `cached` is a part of `input`."""
+    """A call's billed tokens. `output` includes thinking, and `cached` is a part of `input`."""
 
     input: int | None
     output: int | None
@@ -37,7 +37,7 @@ class Tokens(NamedTuple):
 
 
 def request_body(name: str, prompt: Prompt, mode: JsonMode, limit_field: str) -> dict[str, Any]:
-    """`limit_field` is this model's name for `max_tokens`. Reasoning models refuse the sampling
+    """`limit_field` is this model's name for `max_tokens`. Reasoning models reject the sampling
     fields, so none is sent unless it was set."""
     body: dict[str, Any] = {"model": name, "messages": wire_messages(prompt.messages)}
     if prompt.tools:
@@ -84,7 +84,7 @@ def _wire_call(call: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_answer(model: str, completion: Any) -> tuple[str, Outcome]:
-    """A completion with no answer in it is a transient `bad_reply`."""
+    """The answer's text and outcome. A completion with no answer is a transient `bad_reply`."""
     try:
         choice = completion["choices"][0]
         message = choice.get("message") or {}
@@ -131,7 +131,7 @@ def bad_reply(model: str, how: str) -> ProviderError:
 
 
 def without_thinking(text: str) -> str:
-    """Only a block at the start is thinking. Further on, the same tags are part of the answer."""
+    """Strip a leading block of thinking. Further on, the same tags are part of the answer."""
     if leading := _LEADING_THINKING.match(text):
         return text[leading.end() :].strip()
     # Some chat templates open the block in the prompt, so that the reply has only its end.

@@ -1,4 +1,4 @@
-"""Anthropic, on its OpenAI-compatible API."""
+"""The adapter for Anthropic, on its OpenAI-compatible API."""
 
 import re
 from typing import Any
@@ -10,7 +10,7 @@ class Anthropic(Compatible):
     api_path = "/v1"
 
     def cards(self) -> list[dict[str, Any]]:
-        """The list is part of Anthropic's own API, which has other headers, and pages of 20."""
+        """List the models through Anthropic's own API, which has other headers and pages of 20."""
         headers = {"x-api-key": self.key, "anthropic-version": "2023-06-01"}
         url = self.url("models").copy_merge_params({"limit": 1000})
         return cards_of(self.provider, self.get(url, headers))

@@ -1,4 +1,4 @@
-"""The user's own HTTP service: `app:NAME`."""
+"""The adapter for `app:NAME`, the user's own HTTP service."""
 
 import json
 import re
@@ -24,7 +24,7 @@ from .http import HttpAdapter
 _DIAGNOSIS_SECONDS = 10.0
 #: JMESPath for the whole reply, which then need not be JSON.
 _WHOLE_REPLY = "@"
-#: In place of a path, for a service that returns no passages.
+#: The value of `PAS2_APP_<NAME>_CONTEXT` for a service that returns no passages.
 _NO_PASSAGES = "none"
 
 
@@ -120,7 +120,7 @@ class Application(HttpAdapter):
 
 
 def _filled(template: Any, inputs: dict[str, Any]) -> Any:
-    """A string that is one placeholder becomes its value. Among other words, it becomes text."""
+    """Fill a template. A string that is one placeholder takes its value, and others its text."""
 
     def value(placeholder: re.Match[str]) -> Any:
         return inputs["".join(placeholder.groups(""))]
@@ -147,7 +147,7 @@ def _search(path: str, content: Any) -> Any:
 
 
 def _nulls_as_lists(content: Any) -> Any:
-    """JMESPath gives None both for a null and for a key that is not there."""
+    """Replace nulls with [], since JMESPath gives None for a null and for a missing key alike."""
     return json.loads(
         json.dumps(content),
         object_hook=lambda found: {k: [] if v is None else v for k, v in found.items()},

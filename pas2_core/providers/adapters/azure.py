@@ -1,4 +1,4 @@
-"""Azure OpenAI. A model's name is that of its deployment."""
+"""The adapter for Azure OpenAI, where a model's name is that of its deployment."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from .compatible import Compatible, cards_of
 
 
 class Azure(Compatible):
-    #: A deployment's name does not say whether it reasons, and those that do take only this.
+    #: Reasoning models take only this field, and a deployment's name does not say which it is.
     limit_field = "max_completion_tokens"
     books_max_tokens = True
     api_path = "/openai/v1"

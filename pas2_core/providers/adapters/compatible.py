@@ -1,4 +1,4 @@
-"""Any server or gateway that speaks OpenAI's format. The hosted providers' adapters extend it."""
+"""The adapter for any server that speaks OpenAI's format. The hosted providers' extend it."""
 
 import json
 import re
@@ -35,7 +35,7 @@ LISTING_SECONDS = 10.0
 #: Azure's deployments.
 _COMPLETE_PATH = re.compile(r"/v\d|/openai/deployments/")
 _OTHER_LIMIT_FIELD = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
-#: In chat completions these take tools only with reasoning off.
+#: Models that take tools in chat completions only with reasoning off.
 _NO_REASONING_WITH_TOOLS = re.compile(r"gpt-(?:5\.6|6)\b")
 _UNKNOWN_FIELD = re.compile(
     r"unsupported|not supported|unrecogni[sz]ed|unknown (param|field|name)|extra.(forbidden|input)",
@@ -53,7 +53,7 @@ class Compatible(HttpAdapter):
         super().__init__(provider, settings)
         endpoint = settings.endpoint(provider)
         self.key = endpoint.key.get_secret_value() if endpoint.key else ""
-        #: Those that the operator set for this address.
+        #: The headers that the operator set for this address.
         self.extra_headers = {k: v.get_secret_value() for k, v in endpoint.headers.items()}
         self._secrets = [self.key, *self.extra_headers.values()]
         url = httpx2.URL(endpoint.url or "")
@@ -61,7 +61,7 @@ class Compatible(HttpAdapter):
         self.base_url = url.copy_with(path=path if endpoint.exact_url else self._api_path(path))
         self._chat_url = self.url("chat/completions")
         self._limit_fields: dict[str, str] = {}
-        #: The models that have refused tools beside reasoning, such as an Azure deployment.
+        #: The models that have rejected tools beside reasoning, such as an Azure deployment.
         self._unreasoning: set[str] = set()
 
     def _api_path(self, path: str) -> str:
@@ -73,7 +73,7 @@ class Compatible(HttpAdapter):
         return path.removesuffix(self.api_path.rpartition("/")[0]) + self.api_path
 
     def url(self, route: str) -> httpx2.URL:
-        """The address keeps its query, such as Azure's `api-version`."""
+        """The URL of a route. It keeps the address's query, such as Azure's `api-version`."""
         return self.base_url.copy_with(path=f"{self.base_url.path.rstrip('/')}/{route}")
 
     def chat_url(self, call: Call) -> httpx2.URL:
@@ -130,7 +130,7 @@ class Compatible(HttpAdapter):
         return allowance(exchange.headers, "requests"), allowance(exchange.headers, "tokens")
 
     def learn(self, call: Call, body: dict[str, Any], error: ProviderError) -> bool:
-        """Whether a refusal showed how to write the request, so that `body` now differs."""
+        """Learn from a rejection how to write the request. Returns whether to send it again."""
         if (
             "tools" in body
             and "reasoning_effort" in error.detail
@@ -174,7 +174,7 @@ class Compatible(HttpAdapter):
     def cards(self) -> list[dict[str, Any]]:
         cards = cards_of(self.provider, self.get(self.url("models")))
         if self.settings.endpoint(self.provider).url != self.settings.preset(self.provider).url:
-            # LiteLLM lists a wildcard as the models that it knows of, unless it is asked thus.
+            # Without this parameter, LiteLLM expands a wildcard into the models that it knows.
             url = self.url("models").copy_merge_params({"return_wildcard_routes": True})
             with suppress(ProviderError):
                 cards += cards_of(self.provider, self.get(url))
@@ -227,7 +227,7 @@ def day_of(timestamp: object) -> date | None:
 
 
 def _error_within(content: Any) -> Any:
-    """It may be in the body itself, in a list, or in the first choice."""
+    """The error in a 200's body, if any: at the top, in a list, or in the first choice."""
     if isinstance(content, dict) and content.get("choices"):
         content = content["choices"]
     if isinstance(content, list) and content:

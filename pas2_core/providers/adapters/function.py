@@ -1,4 +1,4 @@
-"""The user's own function, plain or async: `python:MODULE:FUNCTION`."""
+"""The adapter for `python:MODULE:FUNCTION`, the user's own plain or async function."""
 
 import asyncio
 import contextvars
@@ -117,7 +117,7 @@ def _imported(model: str) -> Target:
 
 
 def _keywords(function: Target) -> list[str]:
-    """The parts of a request that it asks for, by the names of its parameters after the first."""
+    """The parts of a request that the function asks for, by its parameters after the first."""
     with suppress(ValueError, TypeError):  # Some callables have no signature.
         names = list(inspect.signature(function).parameters)[1:]
         return [name for name in names if name in PLACEHOLDERS and name != "query"]
@@ -155,7 +155,7 @@ async def _awaited(result: Awaitable[Any], timeout: float) -> Any:
     try:
         async with asyncio.timeout(timeout):
             return await result
-    except SystemExit as error:  # It would stop the loop that every call shares.
+    except SystemExit as error:  # SystemExit would stop the loop that every call shares.
         raise RuntimeError("the function called sys.exit") from error
 
 
@@ -163,7 +163,7 @@ _loop_lock = threading.Lock()
 
 
 def _loop() -> asyncio.AbstractEventLoop:
-    """One for the process: an async client that the user's module keeps is tied to its loop."""
+    """The process's one event loop. An async client that the user keeps is tied to its loop."""
     with _loop_lock:
         return _loop_of(os.getpid())
 

@@ -1,4 +1,4 @@
-"""Google's Gemini, on its OpenAI-compatible API."""
+"""The adapter for Google's Gemini, on its OpenAI-compatible API."""
 
 from typing import Any
 
@@ -15,7 +15,8 @@ class Gemini(Compatible):
     api_path = "/v1beta/openai"
 
     def body(self, call: Call) -> dict[str, Any]:
-        """Gemini 3 wants its signature on a turn's first tool call. One that it made has it."""
+        """Gemini 3 wants a signature on a turn's first tool call, so add one where it is
+        missing."""
         body = super().body(call)
         for turn in body["messages"]:
             if (calls := turn.get("tool_calls")) and not calls[0].get("extra_content"):
@@ -23,7 +24,7 @@ class Gemini(Compatible):
         return body
 
     def cause(self, reply: ErrorReply) -> str:
-        # Its status for a country or a model that the free tier does not serve.
+        # Gemini says this of a country or a model that the free tier does not serve.
         if reply.status == 400 and '"failed_precondition"' in reply.text:
             return "no_quota"
         return super().cause(reply)

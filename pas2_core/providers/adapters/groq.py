@@ -1,4 +1,4 @@
-"""Groq."""
+"""The adapter for Groq, on its OpenAI-compatible API."""
 
 from dataclasses import replace
 
@@ -13,6 +13,6 @@ class Groq(Compatible):
     api_path = "/openai/v1"
 
     def allowances(self, exchange: Exchange) -> tuple[Allowance | None, Allowance | None]:
-        """Its request headers count a day, and its token headers a minute."""
+        """Groq's request headers count a day, and its token headers a minute."""
         requests, tokens = super().allowances(exchange)
         return requests and replace(requests, window=DAY), tokens

@@ -1,4 +1,4 @@
-"""What the adapters that speak HTTP share."""
+"""The base class of the adapters that speak HTTP: it sends requests and words their failures."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Chat models that run in this process, on mistral.rs."""
+"""The adapter for `local:` chat models, which run in this process on mistral.rs."""
 
 import json
 import logging
@@ -51,7 +51,7 @@ class Local(Adapter):
         self._cache = settings.cache_dir / "models"
         self._runners: dict[str, Any] = {}
         self._lock = threading.RLock()  # A Runner is not re-entrant.
-        self._turns = threading.Semaphore(_CALLS_AT_ONCE)
+        self._permits = threading.Semaphore(_CALLS_AT_ONCE)
 
     def load(self, model: str) -> None:
         self._runner(model.partition(":")[2])
@@ -71,7 +71,7 @@ class Local(Adapter):
     def _quantised(self, folder: Path) -> Any:
         """Quantise on the first load and save the weights, which halves every later load."""
         os.environ.setdefault("RUST_LOG", "error")
-        runtime: Any = import_module("mistralrs")  # Its stubs do not match it.
+        runtime: Any = import_module("mistralrs")  # The package's stubs are wrong.
 
         files = sorted((f.name, f.stat().st_size, f.stat().st_mtime) for f in folder.iterdir())
         identity = repr((str(folder.resolve()), files, version("mistralrs")))
@@ -132,7 +132,7 @@ class Local(Adapter):
             tool_schemas=[json.dumps(tool) for tool in prompt.tools] if prompt.tools else None,
             stream=not prompt.tools,
         )
-        with self._turns:
+        with self._permits:
             with self._lock:
                 response = runner.send_chat_completion_request(request)
                 if prompt.tools:

@@ -1,4 +1,4 @@
-"""Mistral."""
+"""The adapter for Mistral, which is strict about the order of turns and the ids of tool calls."""
 
 from datetime import date
 from hashlib import sha256
@@ -16,7 +16,7 @@ _TOOL_ID_LENGTH = 9
 
 class Mistral(Compatible):
     api_path = "/v1"
-    #: The models that have refused another provider's tool call ids.
+    #: The models that have rejected another provider's tool call ids.
     _strict_about_ids: frozenset[str] = frozenset()
 
     def body(self, call: Call) -> dict[str, Any]:
@@ -50,7 +50,7 @@ class Mistral(Compatible):
 
 
 def _accepted_order(turns: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Mistral refuses an empty assistant turn, and a system turn after the chat has begun."""
+    """Mistral rejects an empty assistant turn, and a system turn after the chat has begun."""
     kept = [
         turn
         for turn in turns

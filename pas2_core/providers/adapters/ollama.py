@@ -1,4 +1,4 @@
-"""Ollama, on its OpenAI-compatible API."""
+"""The adapter for Ollama, on its OpenAI-compatible API."""
 
 import math
 from typing import Any
@@ -10,9 +10,9 @@ from pas2_core.providers.failures import MESSAGES
 
 from .compatible import Compatible, cards_of
 
-#: A prompt is cut to the context's size or to half of it: a multiple of this many tokens,
+#: Ollama cuts a prompt to the context's size or to half of it: a multiple of this many tokens.
 _CONTEXT_STEP = 2048
-#: give or take this many.
+#: How many tokens a cut prompt may be from a multiple of `_CONTEXT_STEP`.
 _CONTEXT_SLACK = 3
 
 
@@ -23,7 +23,7 @@ class Ollama(Compatible):
     }
 
     def body(self, call: Call) -> dict[str, Any]:
-        """This route samples at temperature 1, at which a small model contradicts itself."""
+        """Default to temperature 0: at Ollama's default of 1, a small model contradicts itself."""
         return {"temperature": 0, **super().body(call)}
 
     def read(self, call: Call, exchange: Exchange) -> Reply:
@@ -40,7 +40,7 @@ class Ollama(Compatible):
         return reply
 
     def cards(self) -> list[dict[str, Any]]:
-        """With no model pulled, its list is null."""
+        """List the models. With none pulled, Ollama's list is null."""
         listing = self.get(self.url("models"))
         empty = isinstance(listing, dict) and listing.get("data", []) is None
         return [] if empty else cards_of(self.provider, listing)

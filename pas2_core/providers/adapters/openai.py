@@ -1,4 +1,4 @@
-"""OpenAI."""
+"""The adapter for OpenAI."""
 
 from .compatible import Compatible
 

@@ -1,4 +1,4 @@
-"""OpenRouter."""
+"""The adapter for OpenRouter, which states each call's cost."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from .compatible import Compatible
 
 class OpenRouter(Compatible):
     def usage(self, call: Call, completion: dict[str, Any], exchange: Exchange) -> Usage:
-        """It states each call's cost, which depends on the provider that it chose."""
+        """Use the cost that OpenRouter states, which depends on the provider that it chose."""
         usage, stated = super().usage(call, completion, exchange), completion.get("usage")
         cost = number(stated.get("cost")) if isinstance(stated, dict) else None
         if cost is not None and call.model not in self.settings.prices:
@@ -20,7 +20,7 @@ class OpenRouter(Compatible):
         return usage
 
     def cards(self) -> list[dict[str, Any]]:
-        """Its list is public, so another route must try the key."""
+        """List the models. OpenRouter's list is public, so the key is tried on another route."""
         try:
             self.get(self.url("key"))
         except ProviderError as error:

@@ -1,6 +1,6 @@
-"""Mistral and OpenAI through their SDKs' usual methods, for the `PAS2` class.
+"""Calls Mistral and OpenAI through their SDKs' usual methods, for the `PAS2` class.
 
-Its users replace the clients and patch those methods, so each call looks the method up anew.
+Users of that class replace the clients and patch the methods, so each call looks its method up.
 Workers post the same requests themselves, which takes a fraction of the processor time.
 """
 
@@ -34,7 +34,7 @@ _TOKEN_COUNTS = ("prompt_tokens", "completion_tokens", "total_tokens")
 
 @dataclass
 class _Underway:
-    """What the SDKs' methods neither take nor return."""
+    """What a call needs beside the SDK's method: a timeout, more fields, the raw response."""
 
     timeout: float
     extra_body: dict[str, Any] = field(default_factory=dict)
@@ -82,7 +82,7 @@ class ThroughSdk(Compatible):
 
     @abstractmethod
     def connect(self, http: httpx2.Client) -> Any:
-        """The SDK's client. This is where the SDK is imported."""
+        """Import the SDK, and build its client."""
 
     @abstractmethod
     def complete(self, call: Call, body: dict[str, Any], underway: _Underway) -> Any:
@@ -95,14 +95,14 @@ class ThroughSdk(Compatible):
         try:
             returned = self.complete(call, body, underway)
         except Exception as error:  # A patch or a mock may raise anything.
-            # An SDK also raises on a reply that its models refuse, which may still be usable.
+            # An SDK also raises on a reply that fails its validation, which may still be usable.
             response = underway.response or _response_in(error)
             if response is None:
                 raise self._failure(call.model, error) from error
             return exchange_of(response)
         finally:
             _underway.reset(token)
-        if underway.response and isinstance(returned, str | list):  # It was no JSON object.
+        if underway.response and isinstance(returned, str | list):  # The reply was no JSON object.
             return exchange_of(underway.response)
         headers = dict(underway.response.headers.items()) if underway.response else {}
         return Exchange(200, json.dumps(_completion(returned), default=_plain).encode(), headers)
@@ -124,7 +124,7 @@ class MistralSdk(ThroughSdk, Mistral):
             api_key=self.key,
             server_url=str(self.base_url).removesuffix("/v1"),
             client=http,
-            debug_logger=NoOpLogger(),  # The SDK's own would log the key.
+            debug_logger=NoOpLogger(),  # The SDK's own logger would log the key.
         )
 
     def complete(self, call: Call, body: dict[str, Any], underway: _Underway) -> Any:
@@ -143,7 +143,7 @@ class OpenAISdk(ThroughSdk, OpenAI):
     def connect(self, http: httpx2.Client) -> Any:
         import openai
 
-        # The SDK reads these for itself, whatever address they were set for.
+        # The SDK sends the headers of its variables to any address, so they are overridden.
         lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
         ambient = [line.partition(":")[0].strip() for line in lines if ":" in line]
         headers: Any = dict.fromkeys(
@@ -199,7 +199,7 @@ def _completion(returned: Any) -> Any:
 
 
 def _plain(value: object) -> Any:
-    """As JSON. An attribute that a mock made up is null."""
+    """An SDK's object in a form for JSON. An attribute that a mock made up is null."""
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", exclude_unset=True, warnings=False)
     return vars(value) if isinstance(value, SimpleNamespace) else None
