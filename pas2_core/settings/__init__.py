@@ -1,4 +1,4 @@
-"""Settings: from arguments, then the environment, then `.env`. docs/settings.md lists them."""
+"""Loads settings from arguments, then the environment, then `.env`. See docs/settings.md."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The user's own services, which `app:NAME` asks."""
+"""Reads the `PAS2_APP_<NAME>_*` settings of the user's own services, which `app:NAME` asks."""
 
 import json
 import re

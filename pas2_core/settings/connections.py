@@ -1,4 +1,4 @@
-"""How a process reaches its models, in a form that other processes can compare with theirs."""
+"""Digests the addresses and quotas of a process's models, so that processes can compare them."""
 
 import re
 from hashlib import sha256

@@ -1,4 +1,4 @@
-"""The Redis that PAS2 starts for itself."""
+"""Settings of the Redis that PAS2 starts for itself."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""A provider's address, the key and headers that were set for that address, and its quota."""
+"""Reads a provider's address, the key and headers that were set for it, and its quota."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from .values import HttpUrl, Key
 from .variables import Variables, parse
 
 ENDPOINT_VARIABLE = re.compile(r"PAS2_ENDPOINT_(\w+)_(URL|KEY|RPM|TPM|CONCURRENCY)")
-#: A named endpoint may take any other name, even a preset's.
+#: Names that a named endpoint may not take. It may take any other, even a preset's.
 _RESERVED = ("mistral", "openai", "local", "nli", "facts")
 _ID_HEADERS = {
     "openai": {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": "openai-project"},
@@ -58,7 +58,7 @@ def variable(provider: str, setting: str, *, named: bool = False) -> str:
 
 
 def named_endpoints() -> dict[str, Endpoint]:
-    """Those that `PAS2_ENDPOINT_<NAME>_URL` defines."""
+    """The endpoints that `PAS2_ENDPOINT_<NAME>_URL` variables define."""
     endpoints = {}
     for name, fields in Variables.read().grouped(ENDPOINT_VARIABLE).items():
         if name in _RESERVED:
@@ -71,7 +71,7 @@ def named_endpoints() -> dict[str, Endpoint]:
 
 
 def preset_endpoint(provider: str, variables: Variables, given: Mapping[str, Any]) -> Endpoint:
-    """`given` has the values of the settings' own fields, such as `openai_base_url`.
+    """A preset's endpoint. `given` has the settings' own fields, such as `openai_base_url`.
 
     A preset's variables are read only when it is used, so a host's own cannot stop PAS2.
     """
@@ -82,7 +82,7 @@ def preset_endpoint(provider: str, variables: Variables, given: Mapping[str, Any
         ((name, place) for name in url_names for place in places if name in place), ("", {})
     )
     url = given.get("url") or home.get(url_name) or preset.url
-    # Where the address was set comes first. A place that sets another address gives nothing.
+    # Prefer a key from the place that set the address. Skip a place that sets another address.
     beside = [place for place in places if _may_serve(place, preset, url)]
     key_places = [home] if home.keys() & set(preset.keys) else beside
     key_name, key = next(

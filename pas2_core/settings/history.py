@@ -1,4 +1,4 @@
-"""The history in SQL, and the alerts that watch it."""
+"""Settings of the history in SQL, and of the alerts that watch it."""
 
 from typing import Annotated
 

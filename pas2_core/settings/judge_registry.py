@@ -1,4 +1,4 @@
-"""The judges that run on this machine and need no provider. Any other judge is a chat model."""
+"""Lists the judges that run on this machine, with their costs. Any other is a chat model."""
 
 import hashlib
 from pathlib import Path
@@ -10,13 +10,13 @@ ADAPTER = "adapter.safetensors"
 class JudgeCost(NamedTuple):
     #: A guard's default deadline, in seconds.
     guard_seconds: float
-    #: It takes the processor for a good part of a second, outside the interpreter.
+    #: The judge takes the processor for a good part of a second, outside the interpreter.
     runs_a_model: bool = False
-    #: It works in Python, so several of its checks at once only slow each other down.
+    #: The judge works in Python, so several of its checks at once only slow each other down.
     holds_interpreter: bool = False
 
 
-#: Of a chat model, and of any check that calls a provider.
+#: The cost of a judge that is a chat model, and of any check that calls a provider.
 PROVIDER_COST = JudgeCost(90)
 #: By name, the judge's `load(variant, settings)` function and its cost. A variant is what follows
 #: the name, as in `nli:MODEL`. The function is named and not imported, as a client loads no judge.

@@ -1,4 +1,4 @@
-"""How the judges are tuned."""
+"""Settings of the judges: the screen, the calibration and the encoder's files."""
 
 from pathlib import Path
 from typing import Annotated

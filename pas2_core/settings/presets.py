@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Preset:
-    #: `MODULE.CLASS` in `pas2_core.providers.adapters`, imported when it is first used.
+    #: The adapter as `MODULE.CLASS` in `pas2_core.providers.adapters`, imported on first use.
     adapter: str
-    #: Its usual address.
+    #: The provider's usual address.
     url: str | None = None
-    #: The variables that may hold its key, the first one first.
+    #: The variables that may hold the provider's key, in order of precedence.
     keys: tuple[str, ...] = ()
-    #: The variables by which its own SDK is given another address.
+    #: The variables that give the provider's own SDK another address.
     urls: tuple[str, ...] = ()
-    #: Its id in `genai-prices`.
+    #: The provider's id in `genai-prices`.
     prices: str | None = None
-    #: Whether it runs on the user's own machines: it needs no key, and costs nothing.
+    #: Whether the provider runs on the user's own machines, with no key and at no cost.
     free: bool = False
 
 
@@ -79,5 +79,5 @@ PRESETS = {
     "python": Preset("function.Function"),
 }
 
-#: What serves a named endpoint, unless that has a preset's name.
+#: The preset of a named endpoint whose name is not in `PRESETS`.
 NAMED_ENDPOINT = Preset("compatible.Compatible")

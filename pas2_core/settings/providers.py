@@ -1,4 +1,4 @@
-"""Which model plays each role, and which of them this process can call."""
+"""Settings of the models: which plays each role, and which this process can call."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -65,7 +65,7 @@ class ProviderSettings(BaseModel):
     target_extra_body: dict[str, Any] = {}
     #: US dollars per million input, output and (if given) cached input tokens, by model.
     prices: dict[str, Annotated[tuple[Dollars, ...], Field(min_length=2, max_length=3)]] = {}
-    #: By model. A provider's own quota holds as well.
+    #: Quotas by model. A provider's own quota holds as well.
     quotas: dict[str, Quota] = {}
 
     # Providers
@@ -129,7 +129,7 @@ class ProviderSettings(BaseModel):
         return list(dict.fromkeys([*offered, "facts"]))
 
     def preset(self, provider: str) -> Preset:
-        """A named endpoint with a preset's name takes its adapter, and nothing else."""
+        """A provider's preset. A named endpoint with a preset's name takes only its adapter."""
         preset = PRESETS.get(provider)
         if provider in self.endpoints:
             return Preset(preset.adapter) if preset and preset.keys else NAMED_ENDPOINT
@@ -155,7 +155,7 @@ class ProviderSettings(BaseModel):
         return self.apps[name]
 
     def is_application(self, model: str) -> bool:
-        """Whether it is the user's own service or function, as opposed to a chat model."""
+        """Whether `model` is the user's own service or function, as opposed to a chat model."""
         provider = provider_of(model)
         return provider in ("app", "python") and provider not in self.endpoints
 
@@ -192,7 +192,7 @@ class ProviderSettings(BaseModel):
                 raise SettingsError(problem + self._role_of(model))
 
     def _role_of(self, model: str) -> str:
-        """Somebody who checks their own application may not expect a chat model to be needed."""
+        """A sentence on why `model` is needed, for a user who may not expect to need it."""
         if self.is_application(self.target_model) and model == self.paraphrase_model:
             return " It rewords the questions: PAS2_PARAPHRASE_MODEL names another."
         if ":" in model and model == self.judge_model != self.target_model:

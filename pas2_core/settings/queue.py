@@ -1,4 +1,4 @@
-"""Redis, and the limits on jobs."""
+"""Settings of the queue: where Redis is, and the limits on jobs."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""The HTTP API, Flower and webhooks."""
+"""Settings of the HTTP API, Flower and webhooks."""
 
 from typing import Annotated
 

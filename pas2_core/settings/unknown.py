@@ -1,4 +1,4 @@
-"""`PAS2_*` variables that are set, and that nothing reads."""
+"""Warns of `PAS2_*` variables that are set and that nothing reads."""
 
 import re
 from difflib import get_close_matches
@@ -8,7 +8,7 @@ from .endpoints import ENDPOINT_VARIABLE
 from .presets import PRESETS
 from .providers import ProviderSettings
 
-#: Read by the Dockerfile, by docker-compose.yml and by the examples.
+#: Variables that the Dockerfile, docker-compose.yml and the examples read.
 _READ_ELSEWHERE = (
     "PAS2_DATABASE_PASSWORD",
     "PAS2_EXTRAS",
@@ -27,7 +27,7 @@ _GROUP_ENDINGS = {
 
 
 def unknown_variables(settings: ProviderSettings) -> list[str]:
-    """A warning for each, with the nearest name that is known. No value is quoted."""
+    """A warning for each unknown variable, with the nearest known name. No value is quoted."""
     known = _known_names(settings)
     warnings = []
     for name, value in sorted(settings.variables.merged.items()):
@@ -59,7 +59,7 @@ def _nearest(name: str, known: list[str]) -> str | None:
         if name.startswith(group):
             stem = name.rpartition("_")[0] if "_" in name.removeprefix(group) else name
             candidates = [f"{stem}_{ending}" for ending in endings]
-    # Without the prefix, which would make every name look like every other.
+    # Compare without the prefix, which would make every name look like every other.
     by_stem = {candidate.removeprefix("PAS2_"): candidate for candidate in candidates}
     close = get_close_matches(name.removeprefix("PAS2_"), by_stem, n=1)
     return by_stem[close[0]] if close else None

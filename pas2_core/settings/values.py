@@ -1,4 +1,4 @@
-"""The kinds of value that settings take, as people write them."""
+"""Types that parse settings as people write them: durations, lists, URLs and keys."""
 
 import re
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""Variables whose names no field can declare, such as `PAS2_ENDPOINT_<NAME>_URL`."""
+"""Reads the variables whose names no field can declare, such as `PAS2_ENDPOINT_<NAME>_URL`."""
 
 import os
 import re
