@@ -21,7 +21,7 @@ from .intervals import chance_of_at_least
 from .models import Filter, Group
 from .schema import HOUR, alert_messages, alerts
 
-#: Every tag is tested again and again, so the usual 5% would give false alerts every day.
+#: The p-value below which an alert fires. Tags are tested so often that 5% would fire daily.
 CHANCE = 0.001
 #: A recovery needs enough checks to expect a flagged one at the level, or else this many.
 _ENOUGH_TO_RECOVER = 20
@@ -42,7 +42,8 @@ class _Change(NamedTuple):
 
 
 def is_firing(group: Group, level: float, was_firing: bool) -> bool:
-    """Between the level and "beyond chance", a tag stays as it was, so that it does not flap."""
+    """Whether a tag is firing. Above its level but within chance, it keeps its state: no
+    flapping."""
     if not was_firing:
         return chance_of_at_least(group.flagged, group.judged, level) < CHANCE
     enough = group.judged >= min(1 / level, _ENOUGH_TO_RECOVER)
@@ -67,7 +68,7 @@ class Alerts:
                 _record(connection, change, since)
 
     def claim(self, lease: float) -> Message | None:
-        """The oldest message, if it is due. A recovery thus never overtakes its alert."""
+        """Lease the oldest message, if it is due, so that a recovery never overtakes its alert."""
         oldest = select(alert_messages).order_by(alert_messages.c.number).limit(1)
         with self._database.reading() as connection:
             row = connection.execute(oldest).first()

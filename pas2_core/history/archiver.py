@@ -18,7 +18,7 @@ from .writing import CHUNK
 
 log = logging.getLogger(__name__)
 
-#: Of requests and results in memory at once.
+#: The most bytes of requests and results to hold in memory at once.
 _MAX_BYTES = 8_000_000
 #: Expired text is looked for this many times in a retention, and at least once a minute.
 _EXPIRIES_IN_RETENTION = 20
@@ -52,7 +52,7 @@ class Archiver:
         return self.move_some() or more
 
     def move_some(self) -> bool:
-        """Returns whether more is waiting."""
+        """Move one chunk of deletes and one of ended jobs. Returns whether more is waiting."""
         archive = self._archive
         if erasures := archive.oldest_erasures(CHUNK):
             self._history.apply(erasures)
@@ -68,7 +68,8 @@ class Archiver:
         return more or len(erasures) == CHUNK
 
     def _add(self, entries: Sequence[Entry]) -> None:
-        """A check that cannot be stored whole must not hold up those behind it for ever."""
+        """Store checks. One that fails is stored with only its verdict, so it holds up no
+        others."""
         try:
             self._history.add([*map(ended_check, entries)])
         except HistoryUnavailable:

@@ -1,4 +1,4 @@
-"""Keeps the totals in step with the checks. The caller holds the write lock."""
+"""Keeps the history's totals in step with its checks. The caller holds the write lock."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Connections and transactions, on SQLite and on PostgreSQL."""
+"""Opens the history's connections and transactions, on SQLite and on PostgreSQL."""
 
 import os
 import sqlite3
@@ -59,7 +59,7 @@ class Database:
         address = _address(url)
         self._file = Path(str(address.database)) if address.drivername == "sqlite" else None
         self._engine = _sqlite_engine(address) if self._file else _postgresql_engine(address)
-        #: For messages. It holds no password.
+        #: The database's address without its password, for messages.
         self.where = str(self._file or address.set(drivername="postgresql", query={}))
         self._prepared = False
         self._preparing = threading.Lock()
@@ -141,7 +141,7 @@ class Database:
 
 
 def _address(url: str) -> URL:
-    """A URL that is shared with an application may name its own driver. PAS2 uses its own."""
+    """Parse the URL and put in PAS2's driver, since an application's URL may name another."""
     with suppress(exc.ArgumentError, ValueError):
         address = make_url(url.strip())
         backend = address.get_backend_name()
@@ -164,7 +164,7 @@ def _sqlite_engine(address: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.execute("PRAGMA secure_delete = ON")  # Deleted text is overwritten.
-        connection.execute("PRAGMA synchronous = FULL")  # Redis lets go of what is committed.
+        connection.execute("PRAGMA synchronous = FULL")  # Redis drops what is committed here.
         connection.execute("PRAGMA cache_size = -16000")  # In KiB.
 
     return engine
@@ -192,7 +192,7 @@ def _postgresql_engine(address: URL) -> Engine:
 
 
 def _create_private(file: Path) -> None:
-    """SQLite gives the files that it keeps beside the database the database's own permissions."""
+    """Create the file for its owner alone. SQLite gives its side files the same permissions."""
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Two processes that turn on the write-ahead log at once make one of them fail.
     with FileLock(f"{file}.lock", mode=0o600, timeout=_LOCK_SECONDS):
@@ -207,7 +207,7 @@ def _create_private(file: Path) -> None:
 
 
 def _holds_any_text(connection: Connection) -> bool:
-    """SQL_ASCII keeps whatever bytes it is given."""
+    """Whether PostgreSQL can store any language. SQL_ASCII can, as it keeps bytes unchanged."""
     return connection.exec_driver_sql("SHOW server_encoding").scalar() in ("UTF8", "SQL_ASCII")
 
 

@@ -1,4 +1,4 @@
-"""Reads what Redis holds of an ended job as a check for the history."""
+"""Turns what Redis holds of an ended job into a check for the history."""
 
 import json
 import logging
@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def ended_check(entry: Entry) -> EndedCheck:
-    """With its text if the job's record is still there and can be read, and else without."""
+    """The entry as a check, with its text only if the job's record is still there and readable."""
     summary = entry.summary
     check = EndedCheck(
         id=entry.job_id,

@@ -14,7 +14,7 @@ TEXT_EXPIRED = Notice(
     code="text_expired",
     message="The text of this check has expired. Its verdict, scores and tags are kept.",
 )
-#: A result's fields that hold no users' text. One that is added later expires until it is listed.
+#: A result's fields that hold no users' text. Any field that is not listed here expires.
 _KEPT = (
     "verdict",
     "hallucination_detected",
@@ -57,7 +57,7 @@ def without_text(result: CheckResult) -> CheckResult:
 
 
 def _code_alone(error: Notice | None) -> Notice | None:
-    """A provider's message may quote the question."""
+    """The error without its message, since a provider's message may quote the question."""
     return error and Notice(code=error.code, message="")
 
 

@@ -43,7 +43,7 @@ def upsert(
 
 
 def _copy(connection: Connection, table: TableClause, rows: Rows) -> None:
-    """PostgreSQL stores the first rows while the rest are still being sent."""
+    """Insert with COPY, with which PostgreSQL stores the first rows while the rest are sent."""
     names = list(rows[0])
     statement = f"COPY {table.name} ({', '.join(names)}) FROM STDIN"
     error_kind = connection.dialect.loaded_dbapi.Error
@@ -51,7 +51,7 @@ def _copy(connection: Connection, table: TableClause, rows: Rows) -> None:
         with closing(connection.connection.cursor()) as cursor, cursor.copy(statement) as copy:
             for row in rows:
                 copy.write_row([row[name] for name in names])
-    except error_kind as error:  # SQLAlchemy has no COPY, so it has not seen this.
+    except error_kind as error:  # COPY bypasses SQLAlchemy, which has not wrapped the error.
         raise exc.DBAPIError.instance(statement, None, error, error_kind) from error
 
 

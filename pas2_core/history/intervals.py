@@ -1,4 +1,4 @@
-"""How far a counted rate can be trusted."""
+"""Computes confidence intervals and binomial tails for counted rates."""
 
 import math
 
@@ -21,7 +21,7 @@ def share(count: int, total: int) -> Share:
 def chance_of_at_least(count: int, total: int, rate: float) -> float:
     """The exact binomial tail. An interval would be too bold on a handful of checks."""
     if count <= total * rate:
-        return 1.0  # Near enough: it is a half or more.
+        return 1.0  # Near enough: the chance is a half or more.
     ways = math.lgamma(total + 1) - math.lgamma(count + 1) - math.lgamma(total - count + 1)
     term = math.exp(ways + count * math.log(rate) + (total - count) * math.log1p(-rate))
     chance = 0.0

@@ -1,4 +1,4 @@
-"""What goes into the history, and what comes out. Times are Unix seconds."""
+"""The models of the history: checks, labels, filters and figures. Times are Unix seconds."""
 
 import math
 import re
@@ -82,7 +82,7 @@ class EndedCheck(BaseModel):
     batch: str | None = None
     #: The model whose answer was checked. By default, the one that the result names.
     model: str | None = None
-    #: By default, those of the result or the request.
+    #: The check's tags. By default, those of the result or the request.
     tags: dict[str, str] | None = None
     text_expired: bool = False
 

@@ -1,4 +1,4 @@
-"""Projects: their tokens and their limits."""
+"""Stores projects with their tokens and limits in the history's database."""
 
 import json
 import re
@@ -24,9 +24,9 @@ TOKEN_PREFIX = "pas2_"
 _NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 #: How long a look-up waits for the database before it answers from the last copy.
 _PATIENCE = 1.0
-#: The same, for a process that has no copy yet.
+#: How long a look-up waits in a process that has no copy of the projects yet.
 _FIRST_PATIENCE = 20.0
-#: Among the settings, how often each name has been removed.
+#: The prefix of the rows in the settings table that count how often a name was removed.
 _REMOVALS = "removals:"
 _WITH_REMOVALS = select(projects, settings.c.value.label("removals")).outerjoin(
     settings, settings.c.name == _REMOVALS + projects.c.name
@@ -62,7 +62,7 @@ def _hashed(token: str) -> str:
 
 
 class _Reading(threading.Thread):
-    """One reading of the table. A database that hangs holds up this thread alone."""
+    """Reads the projects' table once, so that a database that hangs holds up this thread alone."""
 
     def __init__(self, database: Database) -> None:
         super().__init__(daemon=True)
@@ -88,7 +88,7 @@ class Projects:
         self._last_copy: dict[str, Project] | None = None
 
     def by_token(self, token: str) -> Project | None:
-        """This and the next two go on working while the database is away, so that checks do too."""
+        """The project with this token. It comes from the last copy while the database is away."""
         return self._by_hash().get(_hashed(token))
 
     def get(self, name: str) -> Project | None:
@@ -98,7 +98,7 @@ class Projects:
         return self._by_hash().values()
 
     def add(self, name: str, **limits: Any) -> str:
-        """Returns the token, which cannot be read again."""
+        """Create a project. Returns its token, which cannot be read again."""
         if not _NAME.fullmatch(name):
             raise InvalidRequest(
                 "A project's name has up to 64 small letters, digits, dots, - and _, "
@@ -144,7 +144,7 @@ class Projects:
             return [*map(_project, connection.execute(_WITH_REMOVALS.order_by(projects.c.name)))]
 
     def _by_hash(self) -> dict[str, Project]:
-        """Callers who come while the table is being read share that reading."""
+        """The projects by their token's hash. Callers who come during a reading share it."""
         with self._lock:
             reading = self._reading
             if reading is None or not reading.is_alive():

@@ -1,4 +1,4 @@
-"""Reads checks by their positions."""
+"""Reads checks from the history by their positions, which schema.py explains."""
 
 import json
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from .schema import CLAIM_MARK, PER_MILLISECOND, checks, contents, tags
 def load(
     connection: Connection, positions: Sequence[int], *, with_request: bool
 ) -> list[StoredCheck]:
-    """In the order given. Text whose time is up is left out even if no worker has removed it."""
+    """The checks at these positions, in order. Expired text is left out even if still stored."""
     if not positions:
         return []
     columns = [contents.c.tags, contents.c.note, contents.c.result]

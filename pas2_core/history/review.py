@@ -19,7 +19,7 @@ from .schema import PER_SECOND, UNLABELLED_TEXT, checks
 from .selection import selection
 
 _KINDS = {"flagged": ("hallucination",), "passed": PASSED}
-#: Among this many, walking all checks by id soon finds enough, and is quicker than sorting them.
+#: With this many candidates, walking all checks by id is quicker than sorting the candidates.
 _TOO_MANY_TO_SORT = 2000
 #: What the judge needs of a request, beside the question and the answers.
 _EXPORTED = ("system_prompt", "history", "tool_turns", "tools", "response_outcome")
@@ -38,12 +38,12 @@ def queue(connection: Connection, chosen: Filter, limit: int) -> list[int]:
         return list(connection.scalars(query.limit(limit))) if sizes[kind] else []
 
     flagged, passed = drawn("flagged"), drawn("passed")
-    # Each pair of turns has one of each kind, in an order that a reviewer cannot guess. Counting
-    # turns from the first label keeps the rest of the queue in place when its head is labelled.
-    first_turn = sum(_label_counts(connection, chosen).values())
+    # Each pair of places has one of each kind, in an order that a reviewer cannot guess. Counting
+    # places from the first label keeps the rest of the queue still when its head is labelled.
+    first_place = sum(_label_counts(connection, chosen).values())
     positions: list[int] = []
     while len(positions) < limit and (flagged or passed):
-        pair, second = divmod(first_turn + len(positions), 2)
+        pair, second = divmod(first_place + len(positions), 2)
         wanted = flagged if random.Random(pair).getrandbits(1) == second else passed
         positions.append((wanted or flagged or passed).pop(0))
     return positions
@@ -71,7 +71,7 @@ def figures(connection: Connection, chosen: Filter) -> ReviewFigures:
 
 
 def _caught(flagged: Mistakes, passed: Mistakes) -> Share | None:
-    """The interval takes both rates at their worst, then at their best, so it errs on wide."""
+    """The estimated share of hallucinations flagged. Its interval errs wide, from both rates'."""
 
     def caught(false_alarms: float | None, misses: float | None) -> float | None:
         if false_alarms is None or misses is None:

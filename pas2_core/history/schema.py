@@ -1,4 +1,4 @@
-"""The tables as they are now. A change here needs a file in migrations/versions/.
+"""Defines the history's tables. A change here needs a file in migrations/versions/.
 
 A check's `position` is its end time in milliseconds times `PER_MILLISECOND`, plus a number that
 makes it unique. One integer is thus the primary key, the order of a list, its cursor, and the last
@@ -42,7 +42,7 @@ def _partial_index(name: str, on: str, where: str) -> Index:
     return Index(name, on, sqlite_where=text(where), postgresql_where=text(where))
 
 
-#: All that filters read. It is kept narrow, so that a scan is quick.
+#: A row for each check, with the columns that filters read. It is narrow, so a scan is quick.
 checks = Table(
     "pas2_checks",
     metadata,
@@ -81,8 +81,8 @@ contents = Table(
     Column("request", Text),
 )
 
-#: Beside a check's own tags, this holds PAS2's marks on it. Their names begin with a colon, which
-#: no tag's does, and they are not counted in the totals.
+#: The `tags` table also holds PAS2's marks on a check. Their names begin with a colon, which no
+#: tag's does, and they are not counted in the totals.
 FAULT_MARK, CLAIM_MARK, SCREENED_MARK = ":fault:", ":claim:", ":screened"
 tags = Table(
     "pas2_tags",
@@ -119,7 +119,8 @@ mixed_totals = Table(
     "pas2_mixed_totals",
     metadata,
     Column("start", BigInteger, primary_key=True),
-    Column("digest", Text, primary_key=True),  # Of the next five, which are too long for a key.
+    # Of tags, project, model, outcome and error, which are too long for a key.
+    Column("digest", Text, primary_key=True),
     Column("tags", Text, nullable=False),  # See `joined_tags`.
     Column("project", Text, nullable=False),
     Column("model", Text, nullable=False),
@@ -133,7 +134,7 @@ mixed_totals = Table(
 
 
 def joined_tags(own: Mapping[str, str]) -> str:
-    """`NAME:VALUE` on a line each, between line breaks. No tag holds one, and no name a colon."""
+    """Tags as `NAME:VALUE` lines, for search. No tag holds a line break, and no name a colon."""
     return "\n" + "".join(f"{name}:{value}\n" for name, value in sorted(own.items()))
 
 
@@ -146,8 +147,8 @@ postgresql_words = table("pas2_words", column("position"), column("terms"))
 erasures = Table(
     "pas2_erasures",
     metadata,
-    Column("id", Text, primary_key=True),  # Of a check or a batch.
-    Column("project", Text, primary_key=True),  # "" stands for any.
+    Column("id", Text, primary_key=True),  # A check's id or a batch's.
+    Column("project", Text, primary_key=True),  # "" stands for any project.
     Column("erased_at", Double, nullable=False),
     Index("pas2_erasures_time", "erased_at"),
 )

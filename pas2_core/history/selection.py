@@ -1,4 +1,4 @@
-"""Turns a `Filter` into SQL."""
+"""Turns a `Filter` into the SQL that selects the history's checks."""
 
 import math
 import re
@@ -12,13 +12,13 @@ from .models import JUDGED, Filter
 from .schema import DAY, FAULT_MARK, PER_MILLISECOND, SCREENED_MARK, checks, tags, totals
 
 ID = re.compile(r"[0-9a-f]{32}")
-#: Times are cut to this, in the year 5138, so that a position fits in 64 bits.
+#: Times are capped at this second, in the year 5138, so that a position fits in 64 bits.
 _LAST_SECOND = 10**11
 _OUTCOMES = {"succeeded": JUDGED, "failed": ("inconclusive",), "cancelled": ("cancelled",)}
 
 
 class Selection(NamedTuple):
-    """`query` has no columns yet. `position` is the one to order it by."""
+    """A query that has no columns yet, and the `position` column to order it by."""
 
     query: Select[Any]
     position: ColumnElement[int]

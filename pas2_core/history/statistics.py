@@ -46,7 +46,7 @@ _COUNTS = ("checks", *_BY_OUTCOME, "unpriced")
 
 
 def groups(connection: Connection, chosen: Filter, by: str | None) -> list[Group]:
-    """With no `by`, the one group of all."""
+    """The figures of each group of `by`. With no `by`, all checks are one group."""
     if by is None:
         return [_group(None, _sums(connection, chosen, [])[0])]
     return groups_and_total(connection, chosen, by)[0]
@@ -110,7 +110,7 @@ def facets(connection: Connection, chosen: Filter) -> Facets:
 
 
 def tag_names(connection: Connection, chosen: Filter) -> list[str]:
-    """Those in use on the days that the period touches, commonest first."""
+    """The tag names in use on the days that the period touches, commonest first."""
     first, end = (position // PER_SECOND for position in position_range(chosen))
     query = select(totals.c.name).where(
         totals.c.span == DAY,

@@ -1,4 +1,4 @@
-"""The history, as the server, the commands and the workers use it."""
+"""The history's interface for the server, the commands and the workers: read, label, erase."""
 
 import time
 from collections import defaultdict
@@ -37,9 +37,9 @@ from .selection import ID, selection
 
 MAX_PAGE = 500
 MAX_NOTE_CHARS = 10_000
-#: An exported check may hold megabytes of passages.
+#: How many checks an export reads at once. Each may hold megabytes of passages.
 _EXPORT_CHUNK = 50
-#: Longer than any worker can have held a check that it read before the check was deleted.
+#: How long a delete is remembered: longer than a worker can hold a check that it read earlier.
 _ERASURES_KEPT = 7 * DAY
 _MAX_CURSOR_DIGITS = 18
 
@@ -62,7 +62,7 @@ class History:
 
     @classmethod
     def configured(cls, settings: Settings, link: Link | None = None) -> Self | None:
-        """That of `PAS2_DATABASE_URL`, or else that of `pas2 up` if its Redis is the one in use."""
+        """The history at `PAS2_DATABASE_URL`, or that of `pas2 up` if its Redis is in use."""
         if settings.database_url:
             url = settings.database_url.get_secret_value()
         elif not settings.redis_url and own_database(settings.data_dir).exists():
@@ -88,7 +88,7 @@ class History:
         return {check.id: check for check in self._undeleted(found)}
 
     def list(self, chosen: Filter, cursor: str | None = None, limit: int = 50) -> Page:
-        """Newest first. A cursor stays good however many checks come or go."""
+        """A page of checks, newest first. A cursor stays good however many checks come or go."""
         _check_limit(limit)
         with self.database.reading() as connection:
             query, position = selection(connection, chosen, before=_position_of(cursor))
@@ -105,7 +105,7 @@ class History:
             return statistics.groups(connection, chosen, by)
 
     def stats_and_total(self, chosen: Filter, by: str) -> tuple[_Groups, Group]:
-        """Both of the same moment."""
+        """The groups and their total, read in one transaction."""
         with self.database.reading() as connection:
             return statistics.groups_and_total(connection, chosen, by)
 
@@ -123,7 +123,7 @@ class History:
         claims: Sequence[ClaimLabel] | None = None,
         replaces: float | None = None,
     ) -> Label:
-        """A labelled check keeps its text. Once `sampled`, it stays so when its label changes.
+        """Label a check, which then keeps its text. `sampled` stays set when a label changes.
 
         `replaces` is the `labelled_at` that the caller saw, or 0 for no label: see `LabelChanged`.
         """
@@ -162,7 +162,7 @@ class History:
             return review.figures(connection, chosen)
 
     def export_labels(self, chosen: Filter) -> Iterator[bytes]:
-        """JSON lines, oldest first. It holds no connection while its reader is slow."""
+        """The labelled checks as JSON lines, oldest first. A slow reader holds no connection."""
         labelled = replace(chosen, label=chosen.label or "any")
         with self.database.reading() as connection:
             weights = review.weights(connection, chosen)
@@ -181,7 +181,7 @@ class History:
         return lines()
 
     def add(self, ended: Sequence[EndedCheck]) -> int:
-        """Returns how many were new. Adding a check again changes nothing."""
+        """Store checks, and return how many were new. Adding a check again changes nothing."""
         added = 0
         for start in range(0, len(ended), writing.CHUNK):
             batch = [*map(writing.prepare, ended[start : start + writing.CHUNK])]
@@ -222,7 +222,7 @@ class History:
             connection.execute(erasures.delete().where(old))
 
     def _erase(self, deletes: Sequence[Erasure], spare_later: bool = False) -> int:
-        """With `spare_later`, a check that took the same id after the delete stays."""
+        """Erase checks. With `spare_later`, one that took the same id after the delete stays."""
         by_project = defaultdict(list)
         for delete in deletes:
             by_project[delete.project].append(delete)
@@ -283,7 +283,7 @@ class History:
             )
 
     def _undeleted(self, found: _Checks) -> _Checks:
-        """While Redis is away, the history answers by itself."""
+        """Leave out the checks that were deleted in Redis. While Redis is away, keep them all."""
         if self._archive and found:
             with suppress(Unavailable, BacklogFull):
                 gone = self._archive.deleted([(c.id, c.batch, c.project) for c in found])

@@ -45,7 +45,7 @@ def _term(word: str) -> int:
 
 
 def word_terms(text: str) -> set[int]:
-    """Case, accents and English endings are ignored. Unspaced scripts count by character pairs."""
+    """A text's terms, without case, accents or English endings. Unspaced scripts go by pairs."""
     pieces: set[str] = set()
     if not text.isascii():
         text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
@@ -87,7 +87,7 @@ def remove(connection: Connection, positions: Collection[int]) -> None:
 
 
 def scrub_some(connection: Connection) -> bool:
-    """SQLite keeps removed terms until the index is merged. Returns whether more is left."""
+    """Merge part of SQLite's index, which keeps removed terms. Returns whether more is left."""
     if not is_sqlite(connection):
         return False
     changes = "SELECT total_changes()"

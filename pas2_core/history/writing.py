@@ -1,4 +1,4 @@
-"""Adds and erases checks, and keeps the totals in step. The caller holds the write lock."""
+"""Adds and erases the history's checks, with their totals. The caller holds the write lock."""
 
 import json
 import zlib
@@ -75,7 +75,7 @@ def _searchable_text(ended: EndedCheck) -> str:
 
 
 def add(connection: Connection, batch: Sequence[Prepared]) -> int:
-    """Returns how many were new. A check that ends again replaces its earlier ending."""
+    """Store checks, and return how many were new. A later ending replaces an earlier one."""
     latest = {new.check["id"]: new for new in sorted(batch, key=lambda new: new.ended_ms)}
     for job_id in _erased_since(connection, latest.values()):
         latest.pop(job_id, None)
@@ -99,7 +99,7 @@ def add(connection: Connection, batch: Sequence[Prepared]) -> int:
 
 
 def _erased_since(connection: Connection, batch: Collection[Prepared]) -> list[str]:
-    """The ids of those that were deleted after they ended, by their own id or their batch's."""
+    """The ids of the checks that were deleted after they ended, alone or with their batch."""
     names = {new.check[name] for new in batch for name in ("id", "batch")} - {None}
     found = connection.execute(select(erasures).where(erasures.c.id.in_(names)))
     times = {(row.id, row.project): round(row.erased_at * 1000) for row in found}
@@ -122,13 +122,13 @@ def _positioned(connection: Connection, batch: Iterable[Prepared]) -> dict[int, 
     while wanting:
         wanted = checks.c.position.in_([position for position, _ in wanting])
         taken = set(connection.scalars(select(checks.c.position).where(wanted)))
-        refused = []
+        displaced = []
         for position, new in wanting:
             if position in taken or position in placed:
-                refused.append((position + 1, new))
+                displaced.append((position + 1, new))
             else:
                 placed[position] = new
-        wanting = refused
+        wanting = displaced
     return dict(sorted(placed.items()))
 
 
@@ -182,7 +182,7 @@ def remove(connection: Connection, which: ColumnElement[bool]) -> int:
 
 
 def note_erasures(connection: Connection, erased: Sequence[tuple[str, str, float]]) -> None:
-    """Each is an id, a project or "", and the time of the delete."""
+    """Remember deletes. Each is an id, a project or "", and the time of the delete."""
 
     def later(new: Any) -> dict[str, Any]:
         old = erasures.c.erased_at

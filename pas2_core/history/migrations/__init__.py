@@ -19,12 +19,12 @@ def _config() -> Config:
 
 
 def revisions() -> list[str]:
-    """Newest first."""
+    """The ids of all migrations, newest first."""
     return [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()]
 
 
 def upgrade(connection: Connection) -> None:
-    """Within the caller's transaction, so that a migration that is cut off leaves no trace."""
+    """Migrate within the caller's transaction, so that an upgrade cut short leaves no trace."""
     config = _config()
     config.attributes["connection"] = connection
     with _running:
