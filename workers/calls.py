@@ -1,4 +1,4 @@
-"""A step's calls to models: through the fleet's quota, and around providers that are down."""
+"""Makes a step's calls to models, within the fleet's quota and around providers that are down."""
 
 import logging
 import time
@@ -69,7 +69,7 @@ class StepChat:
         self._throttling = _Throttling()
 
     def __call__(self, model: str, prompt: Prompt) -> Reply:
-        """An interactive check fails fast. A bulk check fails only by its own fault."""
+        """Call the model. An interactive check fails fast, a bulk one only by its own fault."""
         chat, health = self._runtime.providers.chat, self._health
         self._model, self._throttling = model, _Throttling()
         try:
@@ -92,7 +92,7 @@ class StepChat:
         if not (alike or may_be_general(error)):
             raise error
         if self._is_surely_general(error):
-            # The provider's own words may quote the question. The next probe's replace these.
+            # The provider's own words may quote the question, so the pause omits them.
             health.pause(model, Notice(code=error.code, message=error.message))
         elif not self._bulk:
             health.examine_later(model, suspected=suspected)
@@ -116,7 +116,7 @@ class StepChat:
         return not self._lease.record.setbacks
 
     def _once_more(self, model: str, prompt: Prompt) -> Reply:
-        """The provider answers a probe. It may have just recovered, or be failing only in part."""
+        """Retry after a probe has passed: the provider may have recovered, or fail only in part."""
         try:
             return self._runtime.providers.chat(model, prompt, self, 2)
         except ProviderError as error:
@@ -132,7 +132,7 @@ class StepChat:
         lease, pacer = self._lease, self._runtime.pacers[model]
         self._booking = Booking()
         self._stop_if_due()
-        if self._is_paused_by_429s():  # Its line does not move, so an interactive call tries once.
+        if self._is_paused_by_429s():  # The line is stuck, so an interactive call tries once.
             return 0
         try:
             gives_way = self._bulk and self._strikes.gives_way(lease.job_id, model)
@@ -160,7 +160,8 @@ class StepChat:
         if not (error := attempt.error):
             return
         if error.code == "timeout":
-            self._health.examine_later(attempt.model)  # Its retries would take as long again.
+            # Probe now: retries would take as long again.
+            self._health.examine_later(attempt.model)
         elif error.code == "rate_limited":
             self._throttling.add(error)
             if (error.retry_after or 0) > self._runtime.settings.throttle_patience:
@@ -186,8 +187,8 @@ class StepChat:
         self._lease.throttled = True
         self._stop_if_due(waiting=True)
         patience = self._runtime.settings.throttle_patience
-        refused_for = self._runtime.pacers[self._model].learned.refused_for()
-        if refused_for > patience:
+        only_429s_for = self._runtime.pacers[self._model].learned.refused_for()
+        if only_429s_for > patience:
             self._health.examine_later(self._model, suspected="rate_limited")
         throttling = self._throttling
         throttled_for = throttling.seconds()
@@ -197,8 +198,8 @@ class StepChat:
         elif pause := self._health.pause_of(self._model):
             if pause.code == "rate_limited":
                 raise throttling.last or ProviderError(pause.code, pause.message)
-        elif throttling.last and max(throttled_for, refused_for) > patience * _PATIENCE_FACTOR:
-            raise throttling.last  # Probes pass, since they are small, and this call never does.
+        elif throttling.last and max(throttled_for, only_429s_for) > patience * _PATIENCE_FACTOR:
+            raise throttling.last  # Small probes pass, so no pause will end this call's wait.
 
     def _is_paused_by_429s(self) -> bool:
         pause = self._health.pause_of(self._model)

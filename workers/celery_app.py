@@ -14,7 +14,7 @@ from .runtime import Runtime
 
 
 def create_app(settings: Settings) -> Any:
-    """It opens no connection and loads no model until a worker starts, so Flower can use it too."""
+    """Build the app. It connects and loads nothing until a worker starts, so Flower uses it too."""
     link = Link(configured_url(settings), settings.prefix, connections=16, timeout=10)
     app = celery_patches.new_app(link.address)
     app.config_from_object(_celery_settings() | dispatch.queue_settings(group_of(settings)))
@@ -30,7 +30,7 @@ def create_app(settings: Settings) -> Any:
 
 
 def _celery_settings() -> dict[str, Any]:
-    """Read by path: the name `celeryconfig` may be the host's. A wheel has it in this package."""
+    """Read celeryconfig.py by path, since a host project may have a module of that name."""
     inside = Path(__file__).with_name("celeryconfig.py")
     names = runpy.run_path(str(inside if inside.exists() else inside.parents[1] / inside.name))
     return {name: value for name, value in names.items() if not name.startswith("_")}

@@ -46,7 +46,7 @@ def _priority(lane: Lane, kind: StepKind) -> int:
 
 @signals.before_task_publish.connect  # type: ignore[untyped-decorator]
 def _note_the_time(headers: dict[str, Any], **_: Any) -> None:
-    """The reaper tells by this whether a message is lost, or only waits for a thread."""
+    """Stamp a message, so that the reaper can tell a lost one from one that waits for a thread."""
     headers["sent"] = time.time()
 
 
@@ -56,7 +56,7 @@ class Dispatcher:
         self._link = link
 
     def send(self, orders: Sequence[Order]) -> None:
-        """Steps with one to follow them are a chord."""
+        """Send each order's steps, as a chord if another step follows them."""
         if not orders:
             return
         try:
@@ -86,7 +86,7 @@ class Dispatcher:
         return ages
 
     def discard_messages(self, group: str) -> None:
-        """Of a group that has no worker left."""
+        """Delete the waiting messages of a group that has no worker left."""
         priorities = range(len(LANES) * len(STEP_ORDER))
         with self._link.redis() as redis:
             redis.delete(*(self._list_key(group, priority) for priority in priorities))

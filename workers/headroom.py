@@ -6,13 +6,13 @@ work keeps busy it queues at each of them, whatever its priority. The only cure 
 
 import math
 
-#: The share of one processor that a worker aims for meanwhile. Below half of it, nothing is held.
+#: The share of a processor to aim for while interactive checks come. Below half, nothing is held.
 BUSY_SHARE = 0.6
 #: For this many seconds after an interactive check, more are expected.
 EXPECTED_SECONDS = 15.0
 #: Bulk work never stops: this many jobs a second may always start.
 LEAST_RATE = 2.0
-#: The averages cover about this many seconds.
+#: The averages of processor use and of bulk starts cover about this many seconds.
 _AVERAGE_SECONDS = 3.0
 #: Starts that were not used are kept for this many seconds, so jobs start evenly and not in bursts.
 _BURST_SECONDS = 0.1

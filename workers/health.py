@@ -1,4 +1,4 @@
-"""Pausing a model that fails for everybody, and resuming it when a probe gets through.
+"""Pauses a model that fails for everybody, and resumes it when a probe gets through.
 
 A probe is a harmless question. It holds no user's text, so its error may be shown to anyone.
 """
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 #: Probes come this often at first, and at least this often in a long outage.
 _FIRST_PROBE, _SLOWEST_PROBE = 2.0, 15.0
-#: For the probe that decides on a pause, and for interactive calls during one. Probes for
+#: The timeout of the probe that decides on a pause, and of interactive calls during one. Probes for
 #: resuming get the whole of PAS2_CALL_TIMEOUT, so that a model that is only slow passes.
 SHORT_TIMEOUT = 30.0
 #: How many different jobs must fail alike, with no answer between, to cast doubt on the account.
@@ -36,7 +36,7 @@ def may_be_general(error: ProviderError) -> bool:
 
 
 class _NoWaiting(OpenGate):
-    """For a probe whose 429 is the very thing that it is to find out."""
+    """A gate that does not wait after a 429, for a probe that is there to detect 429s."""
 
     def wait(self, seconds: float, *, throttled: bool) -> None:
         super().wait(0 if throttled else seconds, throttled=throttled)
@@ -47,7 +47,7 @@ class Health:
         self._settings = settings
         self._fleet = fleet
         self._providers = providers
-        #: The fleet's, by `Pause.what`, as of the last heartbeat or this worker's own change.
+        #: The fleet's pauses by `Pause.what`, as of the last heartbeat or this worker's own change.
         self.pauses: dict[str, Pause] = {}
         self._examining: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._last_well: dict[str, float] = {}

@@ -55,7 +55,7 @@ class Lifecycle:
             _in_background(self._heartbeat.run)
             self._duties = [duty(runtime) for duty in DUTIES]
             runtime.prepare()
-        except Exception as error:  # Celery would log it and go on.
+        except Exception as error:  # Celery would log the error and go on.
             self._stop()
             if isinstance(error, PAS2Error):
                 log.error("%s", error)
@@ -78,7 +78,7 @@ class Lifecycle:
         log.info("%s is ready, with %d threads", self._name, self._threads)
 
     def _drain(self, **_: Any) -> None:
-        """Celery now waits for the running tasks. Leases are renewed until it has."""
+        """Stop taking work. Leases are still renewed while Celery waits for the running tasks."""
         self._runtime.draining.set()
 
     def _stop(self, **_: Any) -> None:
@@ -96,7 +96,7 @@ def _in_background(work: Any, *arguments: object) -> None:
 
 
 def _allow_many_sockets() -> None:
-    """Each thread may hold a connection to each provider, and 1,024 is a common limit."""
+    """Raise the limit on open files, often 1,024: each thread may connect to each provider."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
     with suppress(ValueError, OSError):

@@ -1,4 +1,4 @@
-"""What the threads of one worker process share. It is built once, and handed to each of them."""
+"""Holds the objects that the tasks and duties of one worker process share."""
 
 import threading
 from collections.abc import Callable
@@ -23,7 +23,7 @@ from .strikes import Strikes
 
 
 class Runtime:
-    """The cached properties are slow or can fail, and only a worker needs them: see `prepare`."""
+    """A worker's shared state. Cached properties are slow or can fail, so `prepare` builds them."""
 
     def __init__(self, settings: Settings, link: Link, dispatcher: Dispatcher) -> None:
         self.settings = settings
@@ -41,14 +41,14 @@ class Runtime:
         #: The fleet as of the last heartbeat, and the profiles of the workers that take jobs.
         self.fleet_state = FleetState([], {}, 0)
         self.profiles: list[Profile] = []
-        #: Each hears of every job that this worker has ended with a result. None may block.
+        #: Each is called for every job that this worker ends with a result, and must not block.
         self.result_listeners: list[Callable[[CheckResult, Lease], None]] = []
         #: Held by the one bulk step at a time that may judge in Python code. More at once would
-        #: only take turns at the interpreter, and make every interactive step wait for all of them.
+        #: only compete for the interpreter, and make every interactive step wait for all of them.
         self.bulk_judging = threading.Lock()
         #: Set when admission may have something to do.
         self.room_made = threading.Event()
-        #: Set once the worker takes no more work, and once its last task has ended.
+        #: `draining` is set once the worker takes no more work, `stopped` once its last task ends.
         self.draining = threading.Event()
         self.stopped = threading.Event()
 
@@ -63,7 +63,7 @@ class Runtime:
 
     @cached_property
     def pacers(self) -> dict[str, Pacer]:
-        """By model."""
+        """The pacer of each offered chat model, by the model's name."""
         profile, lease = self.profile, max(self.settings.lease, 3)
         return {
             model: Pacer(

@@ -1,4 +1,4 @@
-"""Tells a job that always gets a 429 from a model that throttles every job."""
+"""Tells apart one job that always gets a 429 and a model that throttles every job."""
 
 import threading
 import time
@@ -9,7 +9,7 @@ from pas2_core.models.calls import Attempt
 
 #: After so many strikes, a job's 429s no longer slow the model's other calls.
 _SINGLED_OUT = 2
-#: After so many, over at least so many seconds, its call fails.
+#: After this many 429s, over at least this many seconds, a singled-out job's call fails.
 _OUT, _OUT_SECONDS = 6, 10.0
 _MOST_JOBS = 10_000
 
@@ -19,7 +19,7 @@ class _Record:
     since: float
     #: How many calls the model had answered at the job's last 429.
     answered: int
-    refusals: int = 0
+    rejections: int = 0
     strikes: int = 0
 
 
@@ -35,7 +35,7 @@ class Strikes:
         self._records: dict[tuple[str, str], _Record] = {}
 
     def note(self, job_id: str, attempt: Attempt) -> bool:
-        """Returns whether this was a 429 for a job that is singled out."""
+        """Count an attempt. Returns whether it was a 429 for a job that is singled out."""
         key = job_id, attempt.model
         with self._lock:
             if attempt.error is None:
@@ -45,7 +45,7 @@ class Strikes:
                 return False
             answered = self._answered[attempt.model]
             record = self._records.setdefault(key, _Record(time.monotonic(), answered))
-            record.refusals += 1
+            record.rejections += 1
             record.strikes += answered > record.answered
             record.answered = answered
             if len(self._records) > _MOST_JOBS:
@@ -53,13 +53,13 @@ class Strikes:
             return record.strikes >= _SINGLED_OUT
 
     def gives_way(self, job_id: str, model: str) -> bool:
-        """Whether the job keeps being refused, and no other has been answered since."""
+        """Whether the job keeps getting 429s, and no other job has been answered since."""
         record = self._records.get((job_id, model))
-        return bool(record and record.refusals > 1 and record.answered == self._answered[model])
+        return bool(record and record.rejections > 1 and record.answered == self._answered[model])
 
     def is_out(self, job_id: str, model: str) -> bool:
-        """The other jobs may all have ended, so later 429s count once it is singled out."""
+        """Whether the job's call should fail. Once the job is singled out, every 429 counts."""
         record = self._records.get((job_id, model))
         if not record or record.strikes < _SINGLED_OUT:
             return False
-        return record.refusals >= _OUT and time.monotonic() - record.since > _OUT_SECONDS
+        return record.rejections >= _OUT and time.monotonic() - record.since > _OUT_SECONDS

@@ -109,12 +109,12 @@ def _judge(runtime: Runtime, lease: Lease, chat: StepChat) -> str:
     if wider := another_round(state, runtime.judges.is_clear):
         runtime.dispatcher.send(runtime.steps.commit_paraphrases(lease, wider, Usage()))
         return "another round"
-    if lease.record.answered != lease.record.total:  # Those events waited for this decision.
+    if lease.record.answered != lease.record.total:  # Events held back until now.
         runtime.steps.report(lease, "responses_complete", "judging")
     in_python = cost_of_judge(state.models.judge).holds_interpreter and not interactive
     with runtime.bulk_judging if in_python else nullcontext():
         result = runtime.judges.judge(state, chat, ticket)
-    result.usage = state.usage + chat.paid  # That has probes and failed attempts too.
+    result.usage = state.usage + chat.paid  # `paid` includes probes and failed attempts.
     return _finish(runtime, lease, result)
 
 

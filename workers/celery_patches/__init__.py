@@ -16,7 +16,7 @@ _batching: ContextVar[Any] = ContextVar("batching", default=None)
 
 
 class _App(celery.Celery):  # type: ignore[misc]
-    """`CELERY_BROKER_URL` and its like beat explicit settings, and a host project may set them."""
+    """An app that ignores `CELERY_BROKER_URL` and its like, which a host project may set."""
 
     backend_cls = RecordBackend
 
@@ -32,7 +32,7 @@ class _App(celery.Celery):  # type: ignore[misc]
 
     @contextmanager
     def one_round_trip(self) -> Iterator[None]:
-        """Tasks that this thread sends inside go together. A chord takes no producer to batch."""
+        """Send this thread's tasks in one batch. A chord takes no producer, so one is set here."""
         with self.producer_or_acquire() as producer, producer.batch():
             outside = _batching.set(producer)
             try:
@@ -50,7 +50,7 @@ def new_app(address: Address) -> Any:
     app = _App(
         address,
         task_cls=broker.Task,
-        loader="app",  # Otherwise CELERY_LOADER would choose it.
+        loader="app",  # Otherwise CELERY_LOADER would choose the loader.
         fixups=[],  # Otherwise DJANGO_SETTINGS_MODULE would load the host's project.
     )
     # A pool of threads: calls only wait on the network, gevent stalls, and asyncio has no pool.

@@ -23,7 +23,7 @@ class Connection(kombu.Connection):  # type: ignore[misc]
 
 class Request(request.Request):  # type: ignore[misc]
     def acknowledge(self) -> None:
-        """channels.py expects none."""
+        """Skip the acknowledgement: `Channel` in channels.py takes messages without one."""
         self.acknowledged = True
 
 
@@ -32,7 +32,7 @@ class Task(celery.Task):  # type: ignore[misc]
 
 
 class Pool(thread.TaskPool):  # type: ignore[misc]
-    """With prefetch off, a full worker would notice a free thread only a second later."""
+    """Wakes the main loop when a thread is free. With prefetch off, Celery takes a second."""
 
     threads: ClassVar[int] = 1
 
@@ -81,6 +81,6 @@ class Events(EventDispatcher):  # type: ignore[misc]
 
 
 def hush() -> None:
-    """One warning is about late acks, which we do not use. The other says "root" in seven lines."""
+    """Silence Celery's warnings about late acks, which PAS2 does not use, and running as root."""
     warnings.filterwarnings("ignore", r"\s*In Celery 5\.1 we introduced")
     warnings.filterwarnings("ignore", category=SecurityWarning)

@@ -26,7 +26,7 @@ _EVENT_KEYS = ("task.multi", "worker.heartbeat", "worker.offline", "worker.onlin
 
 
 def kombu_url(address: Address) -> str:
-    """TLS is not in it: kombu takes that as an option."""
+    """The address as a kombu URL. It leaves out TLS, which kombu takes as an option."""
     user, password = (quote(address.login.get(n, ""), safe="") for n in ("username", "password"))
     login = f"{user}:{password}@" if user or password else ""
     if address.path:
@@ -80,7 +80,7 @@ class Channel(transport.Channel):  # type: ignore[misc]
 
     @cached_property
     def subclient(self) -> Any:
-        """kombu subscribes by pattern. An ACL refuses every pattern that it does not list letter
+        """kombu subscribes by pattern. An ACL rejects every pattern that it does not list letter
         for letter, whatever its wildcards cover, so channels are subscribed to by name."""
         subscriber = super().subclient
         subscriber.psubscribe, subscriber.punsubscribe = (
@@ -95,7 +95,7 @@ class Channel(transport.Channel):  # type: ignore[misc]
         return [self._get_publish_topic(exchange, key) for key in keys]
 
     def _receive_one(self, subscriber: Any) -> Any:
-        """If the subscription is refused, Celery would restart its consumer for ever."""
+        """Ignore a subscription that the ACL forbids, or Celery restarts its consumer for ever."""
         try:
             return super()._receive_one(subscriber)
         except NoPermissionError as error:
@@ -104,7 +104,7 @@ class Channel(transport.Channel):  # type: ignore[misc]
 
 
 class SentinelChannel(Channel, transport.SentinelChannel):  # type: ignore[misc]
-    """kombu tries only one login on the Sentinels: see `Sentinels`."""
+    """Finds the primary through `Sentinels`, because kombu tries only one login."""
 
     sentinels: ClassVar[Sentinels]
 

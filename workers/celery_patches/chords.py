@@ -22,7 +22,7 @@ class LastOfChord(str):
 
 
 class RecordBackend(DisabledBackend):  # type: ignore[misc]
-    """It stores no result: nobody waits for a task's."""
+    """Sends a chord's body after its last answer. It stores no results, as nobody reads them."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -32,7 +32,7 @@ class RecordBackend(DisabledBackend):  # type: ignore[misc]
         pass
 
     def apply_chord(self, *_: Any, **__: Any) -> None:
-        """The planner's order, which is in the record already, says what the body waits for."""
+        """Do nothing: the job's record already says what the chord's body waits for."""
 
     def on_chord_part_return(self, request: Any, state: str, result: object, **_: Any) -> None:
         if isinstance(result, LastOfChord):

@@ -1,4 +1,4 @@
-"""What each worker does beside its tasks. A new duty is one file, and one line here."""
+"""Lists the duties: the background work that each worker does beside its tasks."""
 
 from .admission import Admission
 from .alerts import Alerting

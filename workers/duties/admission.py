@@ -14,7 +14,7 @@ from .base import Duty, repeat
 
 log = logging.getLogger(__name__)
 
-#: Small, so that an interactive job never waits behind a long round of bulk ones.
+#: The most jobs to admit in a round. It is small, so that interactive jobs never wait for long.
 _AT_ONCE = 16
 #: A local model serves one call at a time in each worker. This many calls keep it busy.
 _LOCAL_CALLS = 18
@@ -29,7 +29,7 @@ class Admission(Duty):
         runtime = self.runtime
         self._submitted = threading.Event()
         self._headroom = Headroom(time.monotonic(), time.process_time())
-        # These use the processor outside the interpreter, and put interactive work first there.
+        # Local models use the processor outside the interpreter, and put interactive work first.
         models = filter(None, [*runtime.profile.offered_models, runtime.profile.screen])
         self._runs_models = any(provider_of(model) in ("local", "nli") for model in models)
         with Watcher(runtime.link).watch(runtime.link.key("wake"), self._woken):
@@ -37,7 +37,7 @@ class Admission(Duty):
 
     def _woken(self, message: bytes) -> None:
         if message == b"resumed":
-            self.runtime.health.pauses.clear()  # The next heartbeat brings back those that hold.
+            self.runtime.health.pauses.clear()  # The next heartbeat restores pauses that hold.
         self._submitted.set()
         self.runtime.room_made.set()
 
@@ -76,7 +76,7 @@ class Admission(Duty):
         return self._redis_is_full
 
     def _capacity(self) -> dict[str, float]:
-        """Threads and processors are those of this worker's group. Quotas are the fleet's."""
+        """How much there is of each resource: the group's threads and processors, and quotas."""
         runtime, group = self.runtime, self.runtime.profile.group
         ready = [w for w in runtime.fleet_state.workers if w.state == "ready" and w.group == group]
         capacity: dict[str, float] = {

@@ -20,7 +20,7 @@ _EVERY = 0.5
 #: The rates are worked out this many times in a window, and at least once a minute.
 _LOOKS_IN_WINDOW = 360
 _LONGEST_LOOK_GAP = 60.0
-#: Longer than a delivery can take.
+#: The lease on an alert, in seconds. It is longer than a delivery can take.
 _LEASE = 30.0
 #: The wait between tries doubles up to this many seconds. `_MAX_TRIES` then last about a day.
 _LONGEST_WAIT = 300
@@ -44,7 +44,7 @@ class Alerting(Duty):
 
         self._alerts = alerts.Alerts(history.database, settings.alert_above, settings.alert_window)
         self._url, self._sender = settings.alert_url, Sender(settings)
-        self._turns = Turns(runtime)
+        self._duty_leases = Turns(runtime)
         self._look_gap = min(settings.alert_window / _LOOKS_IN_WINDOW, _LONGEST_LOOK_GAP)
         self._look_due = 0.0
 
@@ -54,7 +54,7 @@ class Alerting(Duty):
 
     def _work(self) -> None:
         assert self._alerts
-        if not self._turns.is_mine("alerts"):
+        if not self._duty_leases.is_mine("alerts"):
             return
         if time.monotonic() >= self._look_due:
             self._look_due = time.monotonic() + self._look_gap

@@ -19,15 +19,15 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-#: How long after a worker's death another takes over its turn at a duty.
-_TURN_SECONDS = 2.0
+#: How long after a worker's death another takes over its duty.
+_DUTY_LEASE_SECONDS = 2.0
 _ARCHIVE_EVERY = 0.25
 #: How long a worker that is stopping goes on archiving.
 _LAST_ROUND_SECONDS = 5.0
 
 
 def open_history(settings: Settings) -> "History | None":
-    """A worker keeps a history only where `PAS2_DATABASE_URL` says, and else imports no SQL."""
+    """The history at `PAS2_DATABASE_URL`. Without that variable: None, and no SQL is imported."""
     if not settings.database_url:
         return None
     try:
@@ -38,13 +38,13 @@ def open_history(settings: Settings) -> "History | None":
 
 
 class Turns:
-    """Of the workers that keep the history, one at a time does each of its duties."""
+    """Leases each of the history's duties to one worker at a time."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._archive = Archive(runtime.link)
         self._worker = secrets.token_hex(8)
 
-    def is_mine(self, duty: str, seconds: float = _TURN_SECONDS) -> bool:
+    def is_mine(self, duty: str, seconds: float = _DUTY_LEASE_SECONDS) -> bool:
         return self._archive.keep(duty, self._worker, seconds)
 
 
@@ -52,7 +52,7 @@ class Archiving(Duty):
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
         settings = runtime.settings
-        self._archive, self._turns = Archive(runtime.link), Turns(runtime)
+        self._archive, self._duty_leases = Archive(runtime.link), Turns(runtime)
         self._archiver: Archiver | None = None
         self._problem: str | None = None
         self._finished = threading.Event()
@@ -63,7 +63,7 @@ class Archiving(Duty):
             retention = settings.text_retention or settings.retention
             self._archiver = archiver.Archiver(self._archive, history, retention)
             with suppress(Unavailable, BacklogFull):  # So that the first job to end is queued.
-                self._turns.is_mine("start")
+                self._duty_leases.is_mine("start")
                 self._archive.queue_missed()
 
     def run(self) -> None:
@@ -77,7 +77,7 @@ class Archiving(Duty):
         self._finished.set()
 
     def stop(self) -> None:
-        """What is still queued then waits in Redis for the next worker."""
+        """Wait for a last round. What is still queued then stays in Redis for the next worker."""
         self._finished.wait(_LAST_ROUND_SECONDS)
 
     def _work(self) -> None:
@@ -85,15 +85,15 @@ class Archiving(Duty):
 
         assert self._archiver
         try:
-            while not self.runtime.stopped.is_set() and self._turns.is_mine("archive"):
+            while not self.runtime.stopped.is_set() and self._duty_leases.is_mine("archive"):
                 more = self._archiver.step()
                 self._report(None)
                 if not more:
                     break
         except HistoryUnavailable as error:
             self._report(str(error))
-            # Past the end of its turn, in case another worker can reach the database.
-            self.runtime.stopped.wait(_TURN_SECONDS + 2 * _ARCHIVE_EVERY)
+            # Let the duty's lease lapse, in case another worker can reach the database.
+            self.runtime.stopped.wait(_DUTY_LEASE_SECONDS + 2 * _ARCHIVE_EVERY)
 
     def _report(self, problem: str | None) -> None:
         if problem and not self._problem:

@@ -1,4 +1,4 @@
-"""What a duty is, and the loop that most of them run."""
+"""The base class of a worker's background duties, and the loop that most of them run."""
 
 import logging
 import threading
@@ -33,7 +33,7 @@ def repeat(
     every: float,
     sooner: threading.Event | None = None,
 ) -> None:
-    """Whatever goes wrong, the next round still comes. The heartbeat reports Redis's outages."""
+    """Run `work` again and again, whatever it raises. Only the heartbeat logs Redis's outages."""
     logged = -_LOG_EVERY
     while not until.is_set():
         try:

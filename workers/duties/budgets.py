@@ -19,7 +19,7 @@ class Budgets(Duty):
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
         self._history = open_history(runtime.settings)
-        self._archive, self._turns = Archive(runtime.link), Turns(runtime)
+        self._archive, self._duty_leases = Archive(runtime.link), Turns(runtime)
 
     def run(self) -> None:
         if self._history:
@@ -27,7 +27,7 @@ class Budgets(Duty):
 
     def _look(self) -> None:
         assert self._history
-        if not self._turns.is_mine("budgets"):
+        if not self._duty_leases.is_mine("budgets"):
             return
         fleet = self.runtime.fleet
         held = {pause.what for pause in fleet.pauses() if pause.code == _CODE}

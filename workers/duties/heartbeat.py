@@ -24,14 +24,14 @@ from .base import Duty, repeat
 log = logging.getLogger(__name__)
 
 _PUBLISH_EVERY = 10.0
-#: Longer than Celery waits between two tries to reach Redis.
+#: A worker that asks for no message this long is stalled. Celery's reconnect wait is shorter.
 _STALLED_SECONDS = 15.0
 #: An outage of Redis that lasts is logged this often.
 _LOG_EVERY = 60.0
 
 
 class Heartbeat(Duty):
-    """It starts before the other duties, so that a worker that is loading its model is seen."""
+    """Starts before the other duties, so that a worker is seen while it loads its model."""
 
     def __init__(self, runtime: Runtime, name: str, threads: int) -> None:
         super().__init__(runtime)
@@ -58,7 +58,7 @@ class Heartbeat(Duty):
         )
 
     def beat(self, state: str | None = None) -> None:
-        """`state` is the worker's new one: ready, or stopped."""
+        """Send one heartbeat. `state` changes the worker's state, to "ready" or "stopped"."""
         with self._lock:
             try:
                 self._beat(state)
@@ -67,7 +67,7 @@ class Heartbeat(Duty):
                 if self._outage_logged is None or now - self._outage_logged >= _LOG_EVERY:
                     self._outage_logged = now
                     log.warning("%s Work goes on when it is back.", error)
-                self._published = -_PUBLISH_EVERY  # It may come back empty.
+                self._published = -_PUBLISH_EVERY  # Redis may come back empty.
             else:
                 if self._outage_logged is not None:
                     self._outage_logged = None

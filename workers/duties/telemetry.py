@@ -27,7 +27,7 @@ _WITH_TEXT = ("true", "event_only", "span_and_event")
 
 
 class Telemetry(Duty):
-    """A worker may inherit `OTEL_*` from its host, so a wrong one is a warning, not a refusal."""
+    """A worker may inherit `OTEL_*` from its host, so a wrong value warns and stops nothing."""
 
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
@@ -45,7 +45,7 @@ class Telemetry(Duty):
         except ImportError:
             package = " and opentelemetry-exporter-otlp-proto-grpc" if protocol == "grpc" else ""
             log.warning('OpenTelemetry is off: it needs the "server" extra%s.', package)
-        except Exception as error:  # Its message may quote a header's key.
+        except Exception as error:  # The error's message may quote a header's key.
             log.warning("OpenTelemetry is off: check OTEL_* (%s).", type(error).__name__)
         else:
             self._events = self._provider.get_logger("pas2")
@@ -91,7 +91,7 @@ def _exporter_setting(name: str) -> str:
 
 
 def is_wanted() -> bool:
-    """Only when asked: the SDK's own default would send to whatever listens on this host."""
+    """Whether `OTEL_*` asks for events. By default the SDK would send to any local listener."""
     exporters = os.environ.get("OTEL_LOGS_EXPORTER", "").strip().lower()
     if os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true":
         return False
@@ -99,7 +99,7 @@ def is_wanted() -> bool:
 
 
 def _provider(exporter_module: str) -> "LoggerProvider":
-    """Its own, so that a host application's global provider is left alone."""
+    """A provider of PAS2's own, so that a host application's global one is left alone."""
     from opentelemetry.sdk.logs import LoggerProvider
     from opentelemetry.sdk.logs.export import BatchLogRecordProcessor
     from opentelemetry.sdk.resources import OTELResourceDetector, Resource

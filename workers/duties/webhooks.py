@@ -25,14 +25,14 @@ from .base import Duty, repeat
 
 log = logging.getLogger(__name__)
 
-#: The least that Standard Webhooks allows.
+#: The shortest secret that Standard Webhooks allows.
 _SECRET_BYTES = 24
 _AT_ONCE = 64
-#: So that one slow receiver cannot take every thread.
+#: The most deliveries at once to one receiver, so that a slow one cannot take every thread.
 _PER_RECEIVER = 32
 #: Deliveries that found their receiver busy come back at this many a second, however many wait.
 _COMEBACK_RATE = 50
-#: For the whole exchange, however slowly the receiver answers.
+#: Seconds for a delivery's whole exchange, however slowly the receiver answers.
 _TIMEOUT = 15.0
 _LEASE = 45.0
 #: A delivery that only another worker may make is put back for about this long.
@@ -121,7 +121,7 @@ class Webhooks(Duty):
                 self._put_back(delivery, receiver)
 
     def _leave_to_others(self, delivery: Delivery) -> None:
-        """If no worker allows the address now, one that is being restarted may."""
+        """Hand a delivery to a worker that allows its URL, or retry: one may be restarting."""
         if any(is_allowed(delivery.url, other.webhook_allow) for other in self.runtime.profiles):
             self._outbox.postpone(delivery, _HAND_OVER * random.uniform(0.5, 1.5))
         else:
@@ -146,7 +146,7 @@ class Webhooks(Duty):
                 again_in = None if outcome == "HTTP 410" else _next_try(delivery, asked)
                 outcome = f"{'retrying' if again_in else 'given up'} after {outcome}"
                 log.warning("Webhook: %s", outcome, extra={"job_id": delivery.job_id})
-            with suppress(Unavailable):  # Then the lease lapses, and it is sent again.
+            with suppress(Unavailable):  # The lease then lapses, and the result is sent again.
                 self._outbox.settle(delivery, outcome, again_in)
         finally:
             with self._lock:
