@@ -1,4 +1,4 @@
-"""`--keep-history`: whether a run's checks go to the workers' history, and that they get there."""
+"""`--keep-history`: decides whether a run's checks are archived, and waits until they are."""
 
 import time
 from collections.abc import Callable
@@ -16,7 +16,7 @@ _PATIENCE_SECONDS = 15.0
 def keeps_history(
     journal: Journal, asked: bool, archive: Archive, note: Callable[[str], None]
 ) -> bool:
-    """Once a run of an output has asked for it, the later runs need not."""
+    """Whether to archive. Once one run of an output has asked for it, later runs do too."""
     if not (asked or journal.value("keep_history")):
         return False
     if (lag := archive.lag()) is None:
@@ -34,7 +34,7 @@ def keeps_history(
 
 
 def wait_for_history(archive: Archive, note: Callable[[str], None]) -> None:
-    """For a Redis that ends with the command, and takes along whatever still waits in it."""
+    """Wait for the history to catch up, because the command's own Redis ends with the command."""
     waiting, give_up = 0, 0.0
     with suppress(Unavailable):
         while (lag := archive.lag()) and lag.waiting:

@@ -1,4 +1,4 @@
-"""What the runs of one output have spent, and whether another row fits under the limit."""
+"""Tracks what an output's runs have spent, and whether another row fits under the limit."""
 
 from pydantic import BaseModel
 
@@ -8,7 +8,7 @@ from pas2_core.models import CheckResult
 _FIRST_ROWS = 4
 #: How much dearer than its estimate a row is taken to be, until one has been measured.
 _UNMEASURED = 3.0
-#: How much dearer than the dearest so far.
+#: How much dearer than the dearest measured row the next is taken to be.
 _MARGIN = 1.25
 
 
@@ -18,9 +18,9 @@ class Spending(BaseModel):
     known: float = 0.0
     #: Rows whose cost nobody reported.
     unknown_rows: int = 0
-    #: Those of them that had no price either, and so no estimate.
+    #: Rows of unknown cost that had no price either, and so no estimate.
     unpriced_rows: int = 0
-    #: What the other such rows, and jobs that were lost with Redis, may have cost.
+    #: The estimated cost of rows that reported none, and of jobs that were lost with Redis.
     presumed: float = 0.0
     measured_rows: int = 0
     #: The highest ratio of a row's cost to its estimate.
@@ -53,7 +53,7 @@ class Spending(BaseModel):
     def allows(
         self, limit: float, estimate: float, pending_cost: float, jobs: int, ended: int
     ) -> bool:
-        """`pending_cost` is the sum of the estimates of the `jobs` that have not ended."""
+        """Whether another row fits. `pending_cost` is the estimate for the unfinished `jobs`."""
         if not estimate:
             return True
         left = limit - self.known - self.presumed - self.unpriced_rows * self.expected(estimate)

@@ -1,4 +1,4 @@
-"""What became of a file's columns, in words."""
+"""Words the notes and warnings on how an input file's columns were read."""
 
 import shlex
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ def column_notes(reader: ColumnReader, explain: bool) -> Iterator[str]:
 
 
 def _advice(reader: ColumnReader) -> Iterator[str]:
-    """For unused columns that the user probably expects to count."""
+    """Hints about unused columns that the user probably expects to count."""
     for column in reader.unused:
         flag = shlex.quote(f"context={column}")
         if column_key(column) in CHOICES_NAMES:

@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar at a terminal, and a line now and then in a log."""
+"""Shows a batch's progress on standard error: a bar at a terminal, occasional lines in a log."""
 
 import math
 import time
@@ -15,15 +15,13 @@ from .messages import duration, spent
 from .progress import Progress
 
 _LOG_SECONDS = 30.0
-#: The rate is that of the recent past, so that it follows a change of quota or workers.
+#: The rate covers this many seconds, so that it follows a change of quota or workers.
 _RATE_SECONDS = 120.0
-#: Where rows are slow, the past reaches back over this many of them.
+#: Where rows are slow, the rate reaches back over this many of them.
 _RATE_MARKS = 20
 
 
 class ProgressLine:
-    """The progress as one line."""
-
     def __init__(self, progress: Progress) -> None:
         self._tally = progress
         self._marks: deque[tuple[float, int]] = deque()

@@ -1,4 +1,4 @@
-"""A row of an earlier output as an input, to judge its answers again."""
+"""Reads a row of an earlier output as an input, so that its answers can be judged again."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +19,7 @@ from .reading import Row
 from .results import REQUEST_FIELDS, ResultRow
 from .spreadsheet import CUT, from_cells
 
-#: Each field, and where a result keeps it.
+#: Each field of a request, and the field of a result that keeps it.
 _IN_RESULT = {
     "query": "original_query",
     "response": "original_response",
@@ -40,7 +40,7 @@ def is_result(values: Mapping[str, Any]) -> bool:
 
 
 def read_result(row: Row, reader: ColumnReader, named: Mapping[str, str]) -> RowReading:
-    """`named` replaces or drops a field, as `--map` does. `reader` is told what was used."""
+    """Read a result as a request. `named` is `--map`, and `reader` is told what was used."""
     all_text = all(isinstance(value, str) for value in row.values.values())
     result = from_cells(row.values) if all_text else row.values
     added = {name: value for name, value in result.items() if name not in ResultRow.model_fields}
@@ -122,7 +122,7 @@ def _require_answers(
         )
     cells = [*fields.values(), result.get("request")]
     if "grounding" in str(result.get("methods")):
-        cells.append(result.get("answers"))  # An application's passages are in it.
+        cells.append(result.get("answers"))  # An application's passages are there.
     if any(isinstance(cell, str) and cell.endswith(CUT) for cell in cells):
         raise InvalidRequest(
             "its text was cut to fit a spreadsheet's cell. Use the output as JSONL"

@@ -1,4 +1,4 @@
-"""`--paraphrases-from`: the wordings of an earlier run, for the same questions asked afresh."""
+"""`--paraphrases-from`: reuses an earlier run's wordings for the same questions."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -39,7 +39,7 @@ def with_earlier_wordings(
 
 
 def _wordings(earlier: Path) -> dict[str, dict[str, list[str]]]:
-    """By question, then by id."""
+    """An earlier output's wordings, by question and then by row id."""
     known: dict[str, dict[str, list[str]]] = {}
     any_result = False
     for row in read_results(earlier, lambda line, problem: None):

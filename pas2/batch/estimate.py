@@ -1,4 +1,4 @@
-"""What checks will take, from the length of their text. A pilot run measures it instead."""
+"""Estimates the calls, cost and time of checks from the length of their text."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""`--fail-above`: whether an output's share of flagged rows lets a CI job pass."""
+"""`--fail-above`: decides whether an output's share of flagged rows lets a CI job pass."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""From a file's rows to numbered items, each with the fields of its request."""
+"""Turns an input file's rows into numbered items, each with the fields of its request."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field

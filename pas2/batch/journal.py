@@ -1,4 +1,4 @@
-"""The SQLite file beside the output. It is the truth about a run, and the output a copy."""
+"""The journal of a batch run: an SQLite file of its rows and results, which the output copies."""
 
 import json
 import sqlite3
@@ -19,7 +19,7 @@ from .results import ResultRow
 from .run_settings import METHODS
 
 JOURNAL_VERSION = 1
-#: Of the names by which input and output columns go. A journal of format 1 has none.
+#: The version of the input and output columns' names. A journal of format 1 has none.
 _COLUMN_NAMES_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"PAS2")
 _WARNINGS = TypeAdapter(tuple[Notice, ...])
@@ -34,7 +34,7 @@ class PendingJob(NamedTuple):
 
 
 class Journal:
-    """Changes last from `commit` on."""
+    """Reads and writes a run's journal. A change is saved only by `commit`."""
 
     def __init__(self, path: Path, db: sqlite3.Connection) -> None:
         self.path = path
@@ -52,7 +52,7 @@ class Journal:
 
     @property
     def started(self) -> bool:
-        """Whether there is anything to lose."""
+        """Whether the run has any result or job, which starting afresh would lose."""
         return bool(self._one("SELECT EXISTS (SELECT 1 FROM results UNION ALL SELECT 1 FROM jobs)"))
 
     def clear(self) -> None:
@@ -124,7 +124,7 @@ class Journal:
         return bool(self._one("SELECT 1 FROM due WHERE number = ?", number))
 
     def waiting(self, after: int = 0) -> Iterator[Item]:
-        """The rows that are due and have no job. The journal may change between two of them."""
+        """The rows that are due and have no job. The journal may change during the iteration."""
         query = (
             "SELECT number FROM due WHERE number > ? "
             "AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.number = due.number) "
@@ -143,7 +143,7 @@ class Journal:
         return [PendingJob(*row) for row in rows]
 
     def recorded_jobs(self) -> list[str]:
-        """Jobs whose results are here, and which Redis need not keep."""
+        """Jobs whose results are in the journal, and which Redis need not keep."""
         return [row[0] for row in self._db.execute("SELECT job_id FROM jobs WHERE number IS NULL")]
 
     def remove_job(self, job_id: str) -> None:
@@ -164,7 +164,7 @@ class Journal:
         return self._one(query, number)  # type: ignore[no-any-return]
 
     def verdicts(self) -> Counter[str]:
-        """Of the rows that are not due."""
+        """Counts by verdict of the rows that are finished and not due for a retry."""
         query = "SELECT verdict, count(*) FROM results WHERE number NOT IN due GROUP BY verdict"
         return Counter(dict(self._db.execute(query).fetchall()))
 
@@ -229,7 +229,7 @@ def open_journal(output: Path) -> Iterator[Journal]:
 
 
 def _migrate(journal: Journal) -> None:
-    """A run of format 1 goes on as it began: by its methods, its columns and its stored rows."""
+    """Let a run of format 1 go on with the methods, columns and stored rows that it began with."""
     if journal.started and not journal.value("column_names"):
         journal.set_value("setup", {METHODS: "consistency"} | (journal.value("setup") or {}))
         lacking = ["claims", "methods", "tags", "request", "created_at", "finished_at"]
@@ -254,7 +254,7 @@ def _prepare(db: sqlite3.Connection, path: Path) -> None:
         raise BatchError(f"{path} was written by a newer PAS2. Upgrade to go on with this run.")
     db.commit()
     db.execute("PRAGMA journal_mode = WAL")
-    db.execute("PRAGMA synchronous = FULL")  # A job is deleted from Redis on the strength of it.
+    db.execute("PRAGMA synchronous = FULL")  # Redis drops a job once its result is here.
     db.execute(f"PRAGMA journal_size_limit = {8 << 20}")
     db.executescript(files(__package__).joinpath("journal.sql").read_text("utf-8"))
 

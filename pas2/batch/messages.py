@@ -1,4 +1,4 @@
-"""A run's figures in words, for people at a terminal."""
+"""Words a batch's figures for people at a terminal."""
 
 from collections.abc import Iterator
 
@@ -54,7 +54,7 @@ def preview_lines(preview: Preview) -> Iterator[str]:
 
 
 def warning_lines(progress: Progress) -> Iterator[str]:
-    """Many are about the set-up, and nobody would look for those in the rows."""
+    """A line for each kind of warning. Many concern the set-up, and would go unseen in the rows."""
     for code, count in progress.warned.most_common():
         yield f"Warning, for {rows(count)} ({code}): {progress.first_warnings[code]}"
 

@@ -1,4 +1,4 @@
-"""What a file's rows need from the models, and which of the user's options that leaves idle."""
+"""Counts what a file's rows need from the models, and warns of options that have no effect."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Needs:
         self.without_evidence += request.response is not None and not request.has_evidence
 
     def warnings(self, given: Collection[str]) -> Iterator[str]:
-        """`given` are the flags that the user typed."""
+        """A warning for each flag that the user typed (`given`) and that the rows make useless."""
         if not self.valid:
             return
         if self.compared:

@@ -1,4 +1,4 @@
-"""The result file. It only ever grows by whole rows, or is replaced at a stroke."""
+"""Writes a batch's result file, which only grows by whole rows or is replaced at a stroke."""
 
 import hashlib
 import io
@@ -36,7 +36,7 @@ class Output:
     """
 
     def __init__(self, path: Path, journal: Journal) -> None:
-        """Raises unless the file is ours. Make this before the journal changes."""
+        """Raises unless PAS2 wrote the file. Call this before the journal changes."""
         self._path = path
         self._journal = journal
         self._sheet: Sheet | None = None
@@ -61,7 +61,7 @@ class Output:
             journal.set_value("output", digest)
 
     def begin(self) -> None:
-        """Call once the journal says what this run is to do."""
+        """Prepare the file. Call this once the journal says what the run is to do."""
         self._retry = self._journal.first_retry()
         self._lay_out()
         with _errors(self._path):

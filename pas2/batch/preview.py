@@ -1,4 +1,4 @@
-"""A dry run: the file is read and its rows are priced, and nothing is sent or written."""
+"""`pas2 batch --dry-run`: reads a file and prices its rows, and sends and writes nothing."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
@@ -41,7 +41,7 @@ def preview(
     sample: int | Fraction | None,
     complain: Callable[[int, str], None],
 ) -> Preview:
-    """`complain` hears the line and the fault of each invalid row."""
+    """Estimate a run. `complain` is called with the line and the fault of each invalid row."""
     rows = invalid = to_check = 0
 
     def requests() -> Iterator[tuple[int, CheckRequest]]:
@@ -56,7 +56,7 @@ def preview(
 
     estimate = Estimate()
     chosen: Iterable[tuple[int, CheckRequest]] = requests()
-    if isinstance(sample, Fraction):  # The ranks are even, so this is close, and keeps no rows.
+    if isinstance(sample, Fraction):  # Ranks are uniform, so a cut-off is close, and holds no rows.
         chosen = (
             r for r in chosen if int.from_bytes(sample_rank(r[0])) < sample * 2**64 or not to_check
         )

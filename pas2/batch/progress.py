@@ -1,4 +1,4 @@
-"""How far an output has come, for the display and the summary."""
+"""Tracks how far a batch's output has come, for the display and the summary."""
 
 from collections import Counter
 from dataclasses import dataclass, field

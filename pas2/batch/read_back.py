@@ -1,4 +1,4 @@
-"""Reading a result file, in either form."""
+"""Reads a result file of `pas2 batch`, as JSON Lines or as CSV."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -17,7 +17,7 @@ _DIALECT = Dialect(max_row_chars=64_000_000, max_depth=64)
 
 
 def read_results(path: Path, skipped: Callable[[int, str], None]) -> Iterator[ResultRow]:
-    """`skipped` hears the line and the fault of each row that is no result."""
+    """The file's results. `skipped` is called with the line and the fault of each other row."""
     # A file of questions, given by mistake, is to fail for lack of results and not of a header.
     for number, row in enumerate(read_rows(path, ["verdict", *QUESTION_COLUMNS], _DIALECT), 1):
         if row.problem:

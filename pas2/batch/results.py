@@ -1,4 +1,4 @@
-"""A row of a result file, and its form in JSON Lines."""
+"""Defines a row of a batch's result file, and its form in JSON Lines."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -7,7 +7,7 @@ from pydantic import Field
 
 from pas2_core.models import CheckResult, Notice
 
-#: Of result rows. New fields do not raise it, as readers ignore those that they do not know.
+#: The format of result rows. New fields do not raise it, as readers ignore unknown ones.
 ROW_VERSION = 1
 #: The error code of a row that was never sent to a model.
 INVALID_ROW = "invalid_row"
@@ -17,7 +17,7 @@ REQUEST_FIELDS = (
     *("response_model", "response_outcome", "response_id"),
 )
 
-# JSON allows these raw, but many programs split lines at them.
+# JSON allows these characters unescaped, but many programs split lines at them.
 _LINE_BREAKS = {char.encode(): b"\\u%04x" % ord(char) for char in "\x85\u2028\u2029"}
 
 
@@ -37,7 +37,7 @@ class ResultRow(CheckResult):
         input: dict[str, Any],
         fields: Mapping[str, Any] | None = None,
     ) -> Self:
-        """`fields` are those of the request."""
+        """Build a row from a check's result. `fields` are the request's fields."""
         request = {name: value for name, value in (fields or {}).items() if name in REQUEST_FIELDS}
         return cls(**dict(result), id=id, input=input, request=request)
 

@@ -1,4 +1,4 @@
-"""Before a run: the input goes into the journal, or is compared with the one that is there."""
+"""Stores a run's input in its journal, or checks that a resumed run has the same input."""
 
 import hashlib
 import heapq
@@ -20,7 +20,7 @@ from .spreadsheet import MAX_INPUT_COLUMNS
 
 
 def load_input(journal: Journal, items: Iterable[Item], name: str, retry_failed: bool) -> None:
-    """A run that has started accepts only the same rows, however they are saved.
+    """Store the rows. A run that has started accepts only the same rows, however saved.
 
     With `retry_failed`, the rows that were invalid may have been corrected.
     """
@@ -32,7 +32,7 @@ def load_input(journal: Journal, items: Iterable[Item], name: str, retry_failed:
     for count, item in enumerate(items, 1):
         before = journal.item(count) if resuming else None
         if before and fixed and not (retry_failed and before.problem):
-            # They were read by other rules, so only the question shows that the row is the same.
+            # The stored rows were read by older rules, so only the questions can be compared.
             if (
                 not (before.problem or item.problem)
                 and before.fields["query"] != item.fields["query"]
@@ -62,7 +62,7 @@ def load_input(journal: Journal, items: Iterable[Item], name: str, retry_failed:
 
 
 def sample_size(sample: int | Fraction | None, rows: int) -> int | None:
-    """`sample` is a count, or a share of the rows."""
+    """The number of rows in a `sample` that is a count, or a share of the rows."""
     return math.ceil(sample * rows) if isinstance(sample, Fraction) else sample
 
 
@@ -86,7 +86,7 @@ def sample_rank(number: int) -> bytes:
 
 
 def kept_methods(journal: Journal) -> list[Method] | None:
-    """Those that a started run began with. None stands for the default, which varies by row."""
+    """The methods that a started run began with. None is the default, which varies by row."""
     names = (journal.value("setup") or {}).get(METHODS) or ""
     return [method for method in get_args(Method) if method in names] or None
 
@@ -101,7 +101,7 @@ def setup_changes(journal: Journal, setup: dict[str, Any]) -> list[str]:
 
 
 def check_setup(journal: Journal, setup: dict[str, Any], retry_failed: bool) -> None:
-    """One output holds the verdicts of one set of models, asked in one way."""
+    """Raise if the models or the way of asking have changed: one output must not mix them."""
     if journal.started and journal.value("setup"):
         changes = setup_changes(journal, setup)
         mixes = journal.pending_jobs() or set(journal.verdicts()) - {"inconclusive"}
@@ -114,7 +114,7 @@ def check_setup(journal: Journal, setup: dict[str, Any], retry_failed: bool) -> 
 
 
 def _same(before: Item, now: Item) -> bool:
-    """An earlier release may have kept the same request in another form."""
+    """Whether two rows ask the same. An earlier release may have stored another form."""
     if (before.id, before.input) != (now.id, now.input):
         return False
     with suppress(InvalidRequest):

@@ -1,4 +1,4 @@
-"""How a run's rows are asked, and what the workers charge and allow for it."""
+"""Holds how a run's rows are asked, and what the workers charge and allow for them."""
 
 import hashlib
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from pas2_core.settings import Quota, Settings, needs_model, provider_of
 from .estimate import Call, calls_of, cost_of
 from .items import Item
 
-#: Names in a run's `setup`.
+#: Keys of `RunSettings.setup`, worded as a message shows them.
 REPAIR = "the flag --repair"
 METHODS = "the choice of methods"
 
@@ -27,18 +27,18 @@ class RunSettings:
     prices: Mapping[str, Price | None]
     quotas: Mapping[str, Quota]
     limits: Limits
-    #: For rows that have no system prompt or system message of their own.
+    #: The system prompt for rows that have no system prompt or system message of their own.
     system_prompt: str | None = None
     #: Whether the workers have a `PAS2_METHODS`, which a run that began without one must not get.
     workers_set_methods: bool = False
     #: The command's `PAS2_SYSTEM_PROMPT`. As a setting, it may change between runs.
     default_system_prompt: str | None = None
-    #: The workers' own models that they have no key for, as workers that only judge may not.
+    #: The workers' default models that they have no key for, as workers that only judge may lack.
     lacking_keys: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, asked: Mapping[str, Any], settings: Settings, profile: Profile | None) -> Self:
-        """Without the workers' `profile`, those of a worker with these settings.
+        """A run's settings under the workers' `profile`, or under `settings` if there is none.
 
         `asked` are request fields. Unless they include `methods`, the settings' are taken.
         """
@@ -113,12 +113,12 @@ class RunSettings:
 
     @property
     def answered_request(self) -> CheckRequest:
-        """One that calls the fewest models: what is wrong with it is wrong for every row."""
+        """A request that calls the fewest models: what is wrong with it is wrong for every row."""
         answers = {"response": "?", "paraphrased_queries": ["?"], "paraphrased_responses": ["?"]}
         return self.blank_request.model_copy(update=answers)
 
     def fields_of(self, item: Item) -> dict[str, Any]:
-        """The row's fields with the run's."""
+        """The row's request fields, merged with the run's."""
         fields = item.fields | self.fields
         if tags := item.fields.get("tags", {}) | self.fields.get("tags", {}):
             fields["tags"] = tags
@@ -129,7 +129,7 @@ class RunSettings:
         return fields
 
     def request(self, item: Item) -> CheckRequest:
-        """Raises `ValueError` with what is wrong with the row."""
+        """The row's request. Raises `ValueError` with what is wrong with the row."""
         if item.problem:
             raise ValueError(item.problem)
         request = parse_request(self.fields_of(item))
@@ -148,7 +148,7 @@ class RunSettings:
         return calls_of(request, self.models)
 
     def cost(self, request: CheckRequest) -> float | None:
-        """An estimate, in US dollars."""
+        """The request's estimated cost in US dollars, or None if a price is unknown."""
         return cost_of(self.calls(request), self.prices)
 
     def _default_methods(self, request: CheckRequest) -> list[Method]:

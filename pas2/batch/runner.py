@@ -1,4 +1,4 @@
-"""Rows through the queue: a bounded window of jobs, each written to the journal first."""
+"""Runs a batch's rows through the queue, in a bounded window of jobs that the journal records."""
 
 import math
 import time
@@ -21,7 +21,7 @@ from .progress import Progress, Stop
 from .results import INVALID_ROW, ResultRow, unchecked
 from .run_settings import RunSettings
 
-#: Jobs kept waiting in the lane at least, so that no worker idles between two rounds.
+#: The fewest jobs to keep waiting in the lane, so that no worker idles between two rounds.
 _SPARE_JOBS = 32
 _MAX_JOBS = 10_000
 _MAX_BYTES = 64 << 20
@@ -64,7 +64,7 @@ class Runner:
         options: RunOptions,
         complain: Callable[[int, str], None],
     ) -> None:
-        """`complain` hears the line and the fault of each row that the run's limits refuse."""
+        """`complain` is called with the line and the fault of each row that breaks a limit."""
         self._client = client
         self._run_settings = run_settings
         self._journal = journal
@@ -81,7 +81,7 @@ class Runner:
     def run(
         self, output: Output, interrupted: Callable[[], bool], watch: Callable[[], None]
     ) -> Stop | None:
-        """Returns why it stopped early, if it did. `watch` is called after every round."""
+        """Check the rows, and return why the run stopped early, if so. `watch` runs each round."""
         reached = time.monotonic()
         while True:
             stopping = interrupted()
@@ -182,7 +182,7 @@ class Runner:
         self.progress.verdicts[result.verdict] += 1
 
     def _free_jobs(self) -> None:
-        """Redis need not keep what the journal has."""
+        """Drop from Redis the jobs whose results the journal has."""
         recorded = self._journal.recorded_jobs()
         for start in range(0, len(recorded), _CHUNK):
             self._client.store.free(recorded[start : start + _CHUNK])

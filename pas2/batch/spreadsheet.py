@@ -1,4 +1,4 @@
-"""Result rows as CSV that is safe to open in a spreadsheet, and the way back.
+"""Writes result rows as CSV that is safe to open in a spreadsheet, and reads them back.
 
 A resumed run compares its file with what this module writes, so no cell may change its form.
 """
@@ -58,7 +58,7 @@ JSON_COLUMNS = (
 )
 _INPUT = "input."
 
-# Text that already starts with the guard gets one more, so that reading back is exact.
+# A formula is guarded with a leading '. Text that has one gets another, to read back exactly.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|[\s\ufeff\u200b]*[=+\-@＝＋－＠])")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
@@ -71,7 +71,7 @@ class Sheet:
         self._inputs = input_columns if len(input_columns) <= MAX_INPUT_COLUMNS else None
 
     def header(self) -> bytes:
-        """It starts with a byte-order mark, or Excel would not read the file as UTF-8."""
+        """The header row, after a byte-order mark that makes Excel read the file as UTF-8."""
         inputs = ["input"] if self._inputs is None else [_INPUT + name for name in self._inputs]
         return "\ufeff".encode() + _line([*self._columns, *inputs])
 
@@ -90,7 +90,7 @@ class Sheet:
 def from_cells(cells: dict[str, str]) -> dict[str, Any]:
     """The fields of the JSON row that a CSV row came from. Numbers are still text.
 
-    A list or an object whose cell was cut stays text too, for the caller to refuse or do without.
+    A list or an object whose cell was cut stays text too, for the caller to reject or do without.
     """
     cells = {name: _unguarded(cell) for name, cell in cells.items()}
     fields: dict[str, Any] = {}
@@ -118,7 +118,7 @@ def _cell(value: object) -> str:
     if value is None:
         return ""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    text = text.replace("\0", "\ufffd")  # Spreadsheets drop it, and then see what stands behind.
+    text = text.replace("\0", "\ufffd")  # Spreadsheets drop a NUL, which may bare a formula.
     if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
         text = "'" + text
     if len(text) > MAX_CELL // 2 and len(units := text.encode("utf-16-le")) > 2 * MAX_CELL:

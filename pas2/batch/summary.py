@@ -1,4 +1,4 @@
-"""Where an output stands when a run ends."""
+"""The summary that `pas2 batch` gives of its output when a run ends."""
 
 from typing import Self, get_args
 

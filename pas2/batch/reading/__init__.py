@@ -1,4 +1,4 @@
-"""A file as people save it, streamed as rows of column name to value.
+"""Streams a file, as people save it, as rows of column name to value.
 
     for row in read_rows(Path("questions.csv"), ["query", "question"]):
         print(row.line, row.problem or row.get("query"))

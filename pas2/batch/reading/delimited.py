@@ -1,4 +1,4 @@
-"""CSV and TSV, with any of the usual separators."""
+"""Reads the rows of CSV and TSV files, with any of the usual separators."""
 
 import csv
 import re
@@ -12,7 +12,7 @@ from .rows import Dialect, Row, UnreadableFile, Wanted
 from .table import HEADER_ROWS, Record, find_header, named_rows, no_header
 from .text import BROKEN_TEXT, is_broken, is_filler, lines, replace_broken
 
-#: Where several fit, the first wins. The comma is last, as it is the commonest in plain text.
+#: Where several separators fit, the first wins. The comma is last, as plain text is full of it.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 #: A noncharacter, so it splits nothing: commas in a one-column file are just text.
 _NO_SEPARATOR = "\uffff"
@@ -26,7 +26,7 @@ _TITLE_LINES = 5
 def delimited_rows(
     text: IO[str], wanted: Wanted, dialect: Dialect, note: Callable[[str], None]
 ) -> Iterator[Row]:
-    """`note` hears of a sniffed separator other than the comma."""
+    """The file's rows. `note` is told of a sniffed separator other than the comma."""
     separator, header = _layout(text, wanted, dialect)
     if dialect.header and header is None:
         raise no_header(next(_records(text, separator, dialect), None), wanted)
@@ -68,7 +68,7 @@ def _sniff(sample: str) -> str:
 
 
 def _sample(text: IO[str], wanted: Wanted, dialect: Dialect) -> str:
-    """The header, as far as the question's column. Without one, the first lines.
+    """Text to sniff: the header up to the question's column, or else the first lines.
 
     Titles, and the commas in questions, would mislead the sniffer.
     """
@@ -88,7 +88,7 @@ def _sample(text: IO[str], wanted: Wanted, dialect: Dialect) -> str:
 
 
 class _Feed:
-    """Lines for `csv.reader`. It keeps those of the current record, to read them again."""
+    """Feeds lines to `csv.reader`, and keeps the current record's lines to read them again."""
 
     def __init__(self, text: IO[str], limit: int) -> None:
         self._lines = lines(text, limit)

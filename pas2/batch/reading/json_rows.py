@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON arrays of any length."""
+"""Reads the rows of JSON Lines files, and of JSON arrays of any length."""
 
 import json
 import math
@@ -20,7 +20,7 @@ _CHUNK = 1 << 16
 
 
 def _finite(number: str) -> float | None:
-    """pandas writes NaN for an empty cell, and JSON has no way to write it back."""
+    """Parse a number, with None for NaN: pandas writes it for an empty cell, and JSON has none."""
     return value if math.isfinite(value := float(number)) else None
 
 
@@ -40,7 +40,7 @@ def json_item_rows(text: IO[str], column: str, dialect: Dialect) -> Iterator[Row
 
 
 def parse_json(text: str, max_depth: int) -> Any:
-    """Raises `ValueError`, with a message that reads on from the name of what was parsed."""
+    """Parse JSON. A `ValueError`'s message lacks its subject, as in "is not valid JSON"."""
     if text.count("[") + text.count("{") > max_depth:
         brackets = re.finditer(r"[\[\]{}]", _STRING.sub("", text))
         depths = accumulate(1 if bracket[0] in "[{" else -1 for bracket in brackets)
@@ -56,7 +56,7 @@ def parse_json(text: str, max_depth: int) -> Any:
 
 
 def _lenient(text: str) -> Any:
-    """A comma before a closing bracket is a common slip, and can mean only one thing."""
+    """Parse JSON, forgiving a comma before a closing bracket: that can mean only one thing."""
     try:
         return _decode(text)
     except json.JSONDecodeError:
@@ -83,7 +83,7 @@ def _row(line: int, text: str | None, column: str, dialect: Dialect) -> Row:
 
 
 def _chunks(text: IO[str]) -> Iterator[str]:
-    """Pieces of the text, less its comment lines. None ends between a backslash and its escape."""
+    """The text in pieces, without comment lines. No piece ends inside a backslash escape."""
     text.seek(0)
     at_line_start = True
     while chunk := text.read(_CHUNK):

@@ -1,4 +1,4 @@
-"""Parquet files, such as Hugging Face's data sets."""
+"""Reads the rows of Parquet files, such as Hugging Face's data sets."""
 
 import json
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _BUFFER_BYTES = 1 << 20
 
 
 def parquet_rows(file: IO[bytes], dialect: Dialect) -> Iterator[Row]:
-    """A row has no line, and goes by its place from 1."""
+    """The file's rows. Parquet has no lines, so a row's `line` is its place from 1."""
     try:
         import pyarrow
         from pyarrow import parquet

@@ -1,4 +1,4 @@
-"""What every reader yields, and the limits that they share."""
+"""The row that every file reader yields, and the options and limits that the readers share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -35,15 +35,15 @@ class Dialect:
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """`values` holds text for a table's cells, and any JSON value for a JSON file's keys.
+    """A row of a file. `values` holds text for a table, and any JSON value for a JSON file.
 
-    With a `problem`, it holds whatever could still be read.
+    With a `problem`, `values` holds whatever could still be read.
     """
 
     line: int
     values: dict[str, Any] = field(default_factory=dict)
     problem: str | None = None
-    #: Whether its file has only text, and so writes a word such as NULL for a missing value.
+    #: Whether the row's file has only text, and so writes a word such as NULL for a missing value.
     all_text: bool = False
     #: The request's fields, for a trace. Other rows' fields come from their columns.
     fields: dict[str, Any] | None = None
@@ -63,5 +63,5 @@ class Wanted:
 
     @property
     def keys(self) -> set[str]:
-        """Of every column that one of them could be, or be inside."""
+        """The key of every column that a wanted name could be, or be inside."""
         return {key for name in (*self.names, *self.others) for key in path_keys(name)}

@@ -1,4 +1,4 @@
-"""Opening a file or standard input, and choosing its reader."""
+"""Opens a file or standard input, and chooses the reader for its format."""
 
 import re
 import shutil
@@ -24,7 +24,7 @@ from .text import (
 )
 from .wrapped import unwrapped_rows
 
-#: Encodings that go without saying.
+#: Encodings that the user is not told about.
 _USUAL_ENCODINGS = ("ascii", "utf-8", "utf-8-sig")
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _FOREIGN = {
@@ -104,7 +104,7 @@ def _text_rows(
 
 @contextmanager
 def _seekable(path: Path) -> Iterator[IO[bytes]]:
-    """The encoding and the header are found by looking ahead, which a pipe does not allow."""
+    """Open a file, or a copy of a pipe: finding the encoding and the header needs seeking."""
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
         if str(path) != "-" and file.seekable():
             yield file
@@ -116,7 +116,7 @@ def _seekable(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _format(text: IO[str], suffix: str, wanted: Wanted, dialect: Dialect) -> str:
-    """Go by the contents where the name leaves room: .json often holds JSON Lines."""
+    """The file's format. The contents decide where the name may mislead, as .json often does."""
     if suffix in (".csv", ".tsv") or dialect.delimiter:
         return "csv"
     head = re.sub(r"\A\s*(```\w*\s*)?", "", text.read(4096))

@@ -1,4 +1,4 @@
-"""From a grid of cells to named rows: what CSV files and workbooks have in common."""
+"""Finds a table's header and names its rows' cells, for CSV files and workbooks alike."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ class Record(NamedTuple):
 def find_header(records: Iterable[Record], wanted: Wanted) -> Record | None:
     """The first record that names one of the wanted columns.
 
-    The other names are common words, so one in a title gives way to a wider header below it.
+    `Wanted.others` are common words, so one in a title gives way to a wider header below it.
     """
     keys, own_keys = wanted.keys, Wanted(wanted.names).keys
     found: Record | None = None

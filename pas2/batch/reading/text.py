@@ -1,4 +1,4 @@
-"""From bytes to lines: a file's encoding, and lines that cannot fill memory."""
+"""Finds a file's encoding, and reads its lines with a limit on their length."""
 
 import codecs
 import io
@@ -28,7 +28,7 @@ codecs.register_error("pas2.mark", lambda error: ("\udcff", error.end))
 
 
 def find_encoding(file: IO[bytes]) -> str:
-    """chardet names none for bytes that are no text, and those are then reported row by row."""
+    """Guess the encoding. With no guess it is UTF-8, and bad bytes are reported row by row."""
     file.seek(0)
     found = chardet.detect(
         file.read(_MOST_BYTES), max_bytes=_MOST_BYTES, include_encodings=_ENCODINGS
@@ -57,7 +57,7 @@ def lines(text: IO[str], limit: int) -> Iterator[tuple[int, str | None]]:
     while line := text.readline(limit + 1):
         number += 1
         if len(line) <= limit or line.endswith("\n"):
-            yield number, line.removeprefix("\ufeff")  # Files joined with `cat` keep their marks.
+            yield number, line.removeprefix("\ufeff")  # `cat` leaves byte-order marks inside.
             continue
         while line and not line.endswith("\n"):
             line = text.readline(_CHUNK)

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reads the rows of Excel workbooks."""
 
 import datetime as dt
 import warnings
@@ -70,7 +70,7 @@ def _choose(sheets: list[Any], wanted: Wanted, dialect: Dialect) -> tuple[Any, R
             found.append((sheet, header))
     if not found:
         raise no_header(next(_records(chosen[0], dialect), None), wanted)
-    # A sheet of notes may have a cell such as "Instruction", which is one of the other names.
+    # A sheet of notes may have a cell such as "Instruction", which is in `Wanted.others`.
     own = Wanted(wanted.names)
     found = [pair for pair in found if pair[1] and find_header([pair[1]], own)] or found
     if len(found) > 1:

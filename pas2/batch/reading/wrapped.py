@@ -1,4 +1,4 @@
-"""A JSON file that is one object, with all its rows inside."""
+"""Finds the rows in a JSON file that is one object, with all its rows inside."""
 
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
@@ -20,7 +20,7 @@ def unwrapped_rows(
 ) -> Iterator[Row]:
     """The rows as they are, unless there is only one and it holds others.
 
-    Those have no lines of their own, and go by their place from 1.
+    The inner rows have no lines of their own, and go by their place from 1.
     """
     first = list(islice(rows, 2))
     if len(first) == 1 and not first[0].problem:
@@ -32,7 +32,7 @@ def unwrapped_rows(
 def _held(
     holder: dict[str, Any], wanted: Wanted, note: Callable[[str], None]
 ) -> list[dict[str, Any]]:
-    """`note` hears of what stands beside the rows, and so is not read."""
+    """The rows under a key of `_HOLDERS`. `note` is told of the other keys, which are not read."""
     if wanted.keys & set(map(column_key, holder)):
         return []
     for name, value in holder.items():
@@ -54,7 +54,8 @@ def _held(
 
 
 def _by_column(columns: dict[str, Any], wanted: Wanted) -> list[dict[str, Any]]:
-    """A list for each column, as ragas takes, or an object by row number, as pandas writes."""
+    """Rows from a list for each column, as in ragas, or from objects by row number, as in
+    pandas."""
     if all(isinstance(c, dict) and all(map(str.isdecimal, c)) for c in columns.values()):
         numbers = dict.fromkeys(number for column in columns.values() for number in column)
         return [{name: column.get(n) for name, column in columns.items()} for n in numbers]
