@@ -1,4 +1,4 @@
-"""`pas2 batch`."""
+"""`pas2 batch`: parses the options for checking a file of questions, and prints the summary."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""One run of `pas2 batch`, from its options to its summary."""
+"""Carries out one run of `pas2 batch`, from its options to its summary."""
 
 import signal
 import time
@@ -50,7 +50,7 @@ class BatchRun:
     max_cost: float | None
     redis_wait: float
     keep_history: bool
-    #: How the file was read. It is told only once the run has been accepted.
+    #: Notes on how the file was read. They are printed only once the run has been accepted.
     _notes: list[str] = field(default_factory=list)
     _complaints: int = 0
 
@@ -165,7 +165,7 @@ class BatchRun:
         self._notes += needs.warnings(self.given)
 
     def _complain_after(self, items: Iterator[Item]) -> Iterator[Item]:
-        """Faults are told once the whole file has been read, as it may yet be refused for them."""
+        """Pass the items on, and report their faults at the end: the file may yet be rejected."""
         faults: list[tuple[int, str]] = []
         for item in items:
             if item.problem and len(faults) <= _MAX_COMPLAINTS:
@@ -189,7 +189,7 @@ class BatchRun:
 def _require_known(
     run_settings: RunSettings, settings: Settings, offered: list[str] | None
 ) -> None:
-    """Refuse, as a real run would, a model that nobody could call. No key is needed for that."""
+    """Reject, as a real run would, a model that nobody could call. No key is needed for that."""
     for model in filter(needs_model, run_settings.models.every()):
         if offered is not None and model in offered:
             continue

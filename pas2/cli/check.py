@@ -1,4 +1,4 @@
-"""`pas2 check`."""
+"""`pas2 check`: checks one question through the queue, and shows its progress and result."""
 
 import json
 import sys
@@ -76,7 +76,7 @@ def check(local: bool, as_json: bool, timeout: float | None, **options: Any) -> 
     """
     fields = _fields(**options)
     wanted, own = parse_request(fields), Settings.load()
-    if not own.redis_url:  # Refuse before anything is started. A fleet has its own limits.
+    if not own.redis_url:  # Reject before anything is started. A fleet has its own limits.
         wanted.check_size(own.max_query_chars, own.max_request_bytes)
     named = wanted.model_dump(include=set(wanted.named_models), exclude_none=True)
     models = own.models.chosen_by(wanted)
@@ -126,7 +126,7 @@ def _fields(
 
 
 def _conversation(given: str) -> Any:
-    """From JSON, or from the file of that name."""
+    """The value of --messages, which is JSON or the name of a JSON file."""
     if given.lstrip().startswith(("[", "{")):
         return _json(given, "--messages")
     try:
@@ -153,7 +153,7 @@ def _json(text: str | bytes, flag: str) -> Any:
 
 @contextmanager
 def _cancelled_unless_done(job: Job) -> Iterator[None]:
-    """Nobody is left to read the result, so nothing more is spent on it."""
+    """Cancel the job on Ctrl-C or a timeout, since nobody is left to read its result."""
     try:
         yield
     except (KeyboardInterrupt, TimeoutError):
@@ -163,7 +163,7 @@ def _cancelled_unless_done(job: Job) -> Iterator[None]:
 
 
 def _show_progress(client: Client, job: Job, request: CheckRequest, timeout: float | None) -> None:
-    """A bar on a terminal, and otherwise a line for each stage."""
+    """Follow the job to its end, with a bar on a terminal and otherwise a line for each stage."""
     console = Console(stderr=True, markup=False, highlight=False)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
     live = console.is_terminal

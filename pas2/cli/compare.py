@@ -1,4 +1,4 @@
-"""`pas2 compare`."""
+"""`pas2 compare`: prints whether one batch output is flagged more often than another."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`pas2 doctor`."""
+"""`pas2 doctor`: looks for faults in Redis, the workers, and this machine's keys and models."""
 
 import sys
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What `pas2 doctor` finds in Redis: its version, its user's ACL, its disk and its memory."""
+"""Checks Redis for `pas2 doctor`: its version, its user's ACL, its disk and its memory."""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -9,7 +9,7 @@ from pas2_core.jobs.connection.permissions import gaps
 #: A level and a message.
 Said = tuple[Literal["ok", "warning", "problem"], str]
 
-#: Shares of `maxmemory`: where the warning starts, and where `submit` refuses.
+#: Shares of `maxmemory`: where the warning starts, and where `submit` rejects new jobs.
 _NEARLY_FULL, _FULL = 0.7, 0.8
 
 

@@ -133,7 +133,7 @@ def calibrate(output: Path, rate: float, as_json: bool, **options: Any) -> None:
         fitting.require_enough(labels, rate, [example.weight for example in examples])
     outcomes = run.check(examples, settings)
     if 2 * len(judged(outcomes, refusals=True)) < len(outcomes):
-        _exit_if_unchecked(outcomes)  # What is left would not stand for the file.
+        _exit_if_unchecked(outcomes)  # Too few rows were judged to stand for the file.
     answered = judged(outcomes)
     rows, counts = scores(answered), weights(answered)
     fitting.require_unflagged([outcome.was_flagged for outcome in answered])
@@ -155,7 +155,7 @@ def calibrate(output: Path, rate: float, as_json: bool, **options: Any) -> None:
 
 @dataclass(frozen=True, slots=True)
 class _Run:
-    """The options that both commands share."""
+    """A run of `pas2 eval` or `pas2 calibrate`, with the options that both share."""
 
     file: Path
     judge: str | None
@@ -171,7 +171,7 @@ class _Run:
     save: Path | None
 
     def require_writable(self, output: Path | None) -> None:
-        """Before anything is paid for."""
+        """Raise, before anything is paid for, if an output cannot be written or is in use."""
         taken = [self.file]
         for path in filter(None, (self.save, output)):
             if any(path.resolve() == other.resolve() for other in taken):

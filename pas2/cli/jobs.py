@@ -1,4 +1,4 @@
-"""`pas2 jobs`."""
+"""`pas2 jobs`: lists, shows, cancels, retries, deletes and frees jobs."""
 
 import sys
 import time
@@ -108,7 +108,7 @@ def _show_archived(client: Client, job_id: str, as_json: bool) -> None:
 
 
 def _history(client: Client) -> "History | None":
-    if not find_spec("sqlalchemy"):  # It comes with the `server` extra.
+    if not find_spec("sqlalchemy"):  # SQLAlchemy comes with the `server` extra.
         return None
     from pas2_core.history import History
 
@@ -140,8 +140,9 @@ def delete(ids: tuple[str, ...]) -> None:
     history = _history(client)
 
     def erase(job_id: str) -> Status | None:
-        """Redis keeps a note of it, so that a worker erases the history's copy if this cannot."""
-        with suppress(JobNotFound):  # The note would erase a whole batch from the history.
+        """Delete a job. Redis notes the delete, so a worker erases the history's copy if need
+        be."""
+        with suppress(JobNotFound):  # Skip a batch's id, which would erase the whole batch.
             client.batches.counts(job_id)
             return None
         known: Peek | StoredCheck | None = client.store.peek_freed(job_id)
@@ -193,7 +194,7 @@ def _seconds(text: str | None) -> float:
 def _each(
     ids: tuple[str, ...], act: Callable[[str], Status | None], done: str, possible: tuple[str, ...]
 ) -> None:
-    """One id that cannot be acted on does not stop the others."""
+    """Apply `act` to each job, then exit. One id that fails does not stop the others."""
     exit_status = 0
     for job_id in dict.fromkeys(map(_job_id, ids)):
         try:

@@ -1,4 +1,4 @@
-"""Getting local and NLI models onto this machine first: a worker's log may be out of sight."""
+"""Downloads local and NLI models before a worker starts, whose log may be out of sight."""
 
 from collections.abc import Sequence
 

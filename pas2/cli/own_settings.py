@@ -1,4 +1,4 @@
-"""A command's own settings, when other workers run its jobs."""
+"""Passes a command's settings on to running workers, or warns that they have no effect there."""
 
 from collections.abc import Collection
 from typing import Any
@@ -7,7 +7,8 @@ from pas2_core.jobs.profile import Limits, Profile, shared_settings
 from pas2_core.settings import Settings
 from pas2_core.settings.connections import connection_digests
 
-#: A request carries these, or the command applies them itself, or they concern no job of its own.
+#: Settings that need no warning: a request carries them, the command applies them itself, or they
+#: do not affect its jobs.
 _NOT_FOR_WORKERS = {
     *("system_prompt", "methods", *Limits.model_fields),
     *("judge_only", "allowed_models", "lease", "database_url", "webhook_allow", "webhook_secret"),

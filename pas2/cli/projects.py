@@ -1,4 +1,4 @@
-"""`pas2 projects`."""
+"""`pas2 projects`: manages projects, with their tokens and limits."""
 
 import json
 from collections.abc import Callable
@@ -129,7 +129,7 @@ def _open(settings: Settings) -> "Projects":
 
 
 def publish_limits(projects: "Projects", settings: Settings) -> None:
-    """Workers do this too, so it may fail."""
+    """Copy the projects' limits into Redis. A failure is ignored, since workers copy them too."""
     with suppress(Unavailable, BacklogFull), closing(_link(settings)) as link:
         ProjectList(link).publish({project.key: project.limits for project in projects.list()})
 
@@ -139,7 +139,7 @@ def _link(settings: Settings) -> Link:
 
 
 def _limits(given: dict[str, str | None]) -> dict[str, Any]:
-    """The store checks the values."""
+    """Parse the limit options that were given. `Projects` validates the values."""
     read: dict[str, Callable[[str], object]] = {
         "max_backlog": lambda text: text,
         "daily_budget": lambda text: text.removeprefix("$"),
@@ -153,7 +153,7 @@ def _limits(given: dict[str, str | None]) -> dict[str, Any]:
 
 
 def _warn_of_models(settings: Settings, models: list[str] | None) -> None:
-    """A list that lacks the workers' judge, say, would refuse every plain check."""
+    """Warn if a project's `models` are not offered, or leave out one that plain checks need."""
     profile = None
     if models:
         with suppress(Unavailable), closing(_link(settings)) as link:

@@ -1,4 +1,4 @@
-"""Results on the terminal. Users' text goes in as `Text`, so it is never read as markup."""
+"""Prints results on the terminal. Users' text goes in as `Text`, so it is never read as markup."""
 
 import json
 from itertools import zip_longest
@@ -27,7 +27,7 @@ def console() -> Console:
 
 
 def print_json(value: object) -> None:
-    """As ASCII, which every terminal and pipe passes unchanged."""
+    """Print JSON as ASCII, which every terminal and pipe passes unchanged."""
     click.echo(json.dumps(to_jsonable_python(value), indent=2))
 
 
@@ -68,7 +68,7 @@ def show_result(result: CheckResult) -> None:
 
 
 def _warnings(result: CheckResult) -> list[str]:
-    """Answers that were lost for one cause share a line, unless the result's error has said it."""
+    """The warnings to print. Answers lost for one cause share a line, unless the error says it."""
     lost: dict[str, list[int]] = {}
     for index, answer in enumerate(result.answers):
         if answer.error:

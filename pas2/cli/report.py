@@ -1,4 +1,4 @@
-"""`pas2 report`."""
+"""`pas2 report`: writes a batch's output as one HTML page."""
 
 from pathlib import Path
 

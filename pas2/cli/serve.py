@@ -1,4 +1,4 @@
-"""`pas2 serve`."""
+"""`pas2 serve`: runs the HTTP API."""
 
 from importlib.util import find_spec
 

@@ -1,4 +1,4 @@
-"""The queue that `check` and `batch` use: the configured one, `pas2 up`'s, or one of their own."""
+"""Opens the queue for `check` and `batch`: the configured one, `pas2 up`'s, or a private one."""
 
 import signal
 import sys
@@ -22,7 +22,7 @@ from .local import fetch_models
 from .own_settings import carried, not_followed
 from .text import plain
 
-#: A worker that was started a moment ago needs this long to say so.
+#: A worker that was started a moment ago needs this long to send its first heartbeat.
 _WORKER_SECONDS = 4.0
 
 
@@ -30,7 +30,7 @@ _WORKER_SECONDS = 4.0
 class Session:
     client: Client
     settings: Settings
-    #: To merge into each request. They name the models, so that no paid one can stand in.
+    #: Fields to merge into each request. They name the models, so that no paid one can stand in.
     request_fields: dict[str, Any]
     #: Whether Redis and the worker end with this command.
     private: bool = False
@@ -49,11 +49,11 @@ class Session:
 def queue(
     local: bool, *, answered: bool = False, methods: Sequence[str] | None = None, **named: Any
 ) -> Iterator[Session]:
-    """`named` are models that the command line asks for, by their request fields.
+    """Open a queue. `named` are the models that the command line asks for, by request field.
 
     `answered` says that no request calls the target or the paraphraser, which then need no key.
     """
-    _refuse_unnamed_functions(named)
+    _reject_unnamed_functions(named)
     settings = Settings.load(methods=list(methods) if methods else None, **named)
     given = settings.model_fields_set - named.keys()
     asked = named | ({"methods": settings.methods} if settings.methods else {})
@@ -93,8 +93,8 @@ def _own_queue(settings: Settings, answered: bool) -> AbstractContextManager[Cli
     return private_stack(settings, binary)
 
 
-def _refuse_unnamed_functions(named: Mapping[str, Any]) -> None:
-    """`named` becomes the settings of a worker, and may come from a file, as with --request."""
+def _reject_unnamed_functions(named: Mapping[str, Any]) -> None:
+    """Reject a `python:` model that came from a file, such as --request, and was not typed."""
     context = click.get_current_context(silent=True)
     typed = {
         text for value in (context.params.values() if context else ()) for text in _texts(value)

@@ -1,4 +1,4 @@
-"""`pas2 status`, `pas2 pause` and `pas2 resume`."""
+"""`pas2 status` shows the state of the queue. `pas2 pause` and `pas2 resume` control a lane."""
 
 import socket
 import time

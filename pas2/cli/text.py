@@ -1,4 +1,4 @@
-"""Users' text, made safe for a terminal."""
+"""Makes users' text safe to print on a terminal."""
 
 import re
 
@@ -11,12 +11,12 @@ _ESCAPE_SEQUENCE = re.compile(r"(?:\x1b|\\x1b|\\u001b)\[[0-9;?]*[A-Za-z]")
 
 
 def plain(text: str) -> str:
-    """One character for each, so that offsets into the text still hold."""
+    """Replace each unsafe character with one other, so that offsets into the text still hold."""
     return _UNSAFE.sub(lambda found: " " if found[0] == "\r" else "\ufffd", text)
 
 
 def one_line(message: str) -> str:
-    """A message of ours, which may quote a library's coloured error or a user's text."""
+    """A message as one safe line. It may quote a library's coloured error or a user's text."""
     return " ".join(plain(_ESCAPE_SEQUENCE.sub("", message)).splitlines())
 
 

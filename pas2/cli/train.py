@@ -1,4 +1,4 @@
-"""`pas2 train`."""
+"""`pas2 train`: trains the judge nli further on the user's labels."""
 
 import math
 import os
@@ -90,7 +90,7 @@ def train(
 
 
 def _track(work: Iterable[Any], label: str, total: int) -> Iterator[Any]:
-    """In lines, since a training is often left to run into a log."""
+    """Report progress in lines and not in a bar, since a training often runs into a log."""
     started, said = time.monotonic(), float("-inf")
     for done, item in enumerate(work, 1):
         yield item

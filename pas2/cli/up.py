@@ -1,4 +1,4 @@
-"""`pas2 up`."""
+"""`pas2 up`: runs Redis, workers, Flower and the HTTP API on this machine."""
 
 import os
 import secrets
@@ -98,7 +98,7 @@ def up(
 
 
 def _prepare_history(settings: Settings) -> tuple[dict[str, str], str]:
-    """What the workers and the server need to find the history, and where it is."""
+    """The variables that lead the workers and the server to the history, and its place in words."""
     if not find_spec("sqlalchemy"):
         return {}, _NEEDS_EXTRA
     from pas2_core.history import History, own_database_url
@@ -112,7 +112,7 @@ def _prepare_history(settings: Settings) -> tuple[dict[str, str], str]:
 
 
 def _dashboard_token(settings: Settings) -> str:
-    """It is kept, so that a dashboard that is left open still works after a restart."""
+    """The dashboard's token. It is saved, so that an open dashboard still works after a restart."""
     if settings.dashboard_token:
         return settings.dashboard_token.get_secret_value()
     file = settings.data_dir.expanduser().resolve() / "dashboard-token"

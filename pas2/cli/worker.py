@@ -1,4 +1,4 @@
-"""`pas2 worker` and `pas2 flower`."""
+"""`pas2 worker` and `pas2 flower`: run workers, or Flower, on a Redis that is already up."""
 
 import os
 import signal
@@ -22,7 +22,7 @@ concurrency_option = click.option(
 
 
 def worker_settings(local: bool, concurrency: int | None) -> Settings:
-    """Checked, and with their models on this machine."""
+    """Load and check a worker's settings, and download the local models that they name."""
     settings = Settings.load(concurrency=concurrency)
     settings = settings.keyless() if local else settings
     settings.require(settings.offered_models)
@@ -31,7 +31,7 @@ def worker_settings(local: bool, concurrency: int | None) -> Settings:
 
 
 def every_core(settings: Settings) -> int:
-    """A model in the worker already uses every core, and each worker would load its own copy."""
+    """A worker for each core, or only one if it runs a model, which uses every core itself."""
     heavy = {"local", "nli"} & {
         provider_of(m) for m in [*settings.offered_models, settings.screen or ""]
     }
@@ -42,7 +42,7 @@ def every_core(settings: Settings) -> int:
 def supervising(workers: Sequence[Child], others: Sequence[Child] = ()) -> Iterator[None]:
     """Start the children. After the body, keep them up until a signal, then drain the workers."""
     for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if name != signal.SIGHUP or signal.getsignal(name) != signal.SIG_IGN:  # As nohup sets it.
+        if name != signal.SIGHUP or signal.getsignal(name) != signal.SIG_IGN:  # Respect nohup.
             signal.signal(name, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):
@@ -101,7 +101,7 @@ def flower(host: str, port: int) -> None:
 
 
 def _require_redis(settings: Settings) -> None:
-    """A wrong URL should show at once. A Redis that goes away later is waited for."""
+    """Raise at once if Redis cannot be reached. One that goes away later is waited for."""
     with Client(settings=settings) as client:
         client.inspector.server()
 
