@@ -23,7 +23,7 @@ _READ_ON_IMPORT = (
     *("C_STRICT_APP", "C_WARN_APP"),  # Celery's own code then raises, or prints tracebacks.
 )
 _READ_BY_FLOWER = (
-    # Our flags say where it listens. Kubernetes sets FLOWER_PORT to a URL, which Flower refuses.
+    # Our flags say where Flower listens. Kubernetes sets FLOWER_PORT to a URL, which breaks it.
     *("FLOWER_ADDRESS", "FLOWER_PORT", "FLOWER_UNIX_SOCKET"),
     # Flower would mix its metrics with those of the host's server, in that folder.
     *("PROMETHEUS_MULTIPROC_DIR", "prometheus_multiproc_dir"),
@@ -43,7 +43,7 @@ def _workers() -> ModuleType:
 
 
 def _take_from_environment(*names: str) -> dict[str, str]:
-    """Remove those variables and Celery's own, and return them."""
+    """Remove the named variables and all `CELERY_*` from the environment, and return them."""
     found = [name for name in os.environ if name in names or name.startswith("CELERY_")]
     return {name: os.environ.pop(name) for name in found}
 
@@ -57,8 +57,8 @@ def _app() -> Any:
 
 
 def _run_worker(name: str) -> int:
-    """Celery's command line is left out, since it takes options from APP, WORKER_QUEUES and many
-    other variables. The host's variables are put back, for a `python:` target that needs them."""
+    """Run a worker without Celery's command line, which reads APP, WORKER_QUEUES and many other
+    variables. The host's variables are put back, for a `python:` target that needs them."""
     hosts = _take_from_environment(*_READ_ON_IMPORT)
     app = _app()
     os.environ.update(hosts)

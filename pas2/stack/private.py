@@ -1,4 +1,4 @@
-"""A Redis and a worker for the length of one command."""
+"""Runs a Redis and a worker for the length of one command."""
 
 import shutil
 import tempfile

@@ -1,4 +1,4 @@
-"""Child processes, and keeping them up."""
+"""Starts, restarts and stops child processes."""
 
 import logging
 import os
@@ -20,22 +20,22 @@ _BAD_SETTINGS = 2
 
 @dataclass
 class Child:
-    """Runs under watchdog.py in a session of its own, so Ctrl-C reaches only the owner."""
+    """A process under watchdog.py, in a session of its own, so Ctrl-C reaches only its owner."""
 
     name: str
     command: Sequence[str]
     env: Mapping[str, str] = field(default_factory=dict)
-    #: Where its output goes. By default, to our stderr.
+    #: Where the child's output goes. By default, to our stderr.
     log: Path | None = None
-    #: Seconds that it gets to end when it is killed or orphaned.
+    #: Seconds that the child gets to end when it is killed or orphaned.
     grace: float = 0.0
-    #: Removed when it is killed or orphaned.
+    #: A folder to remove when the child is killed or orphaned.
     scratch: Path | None = None
     _process: subprocess.Popen[bytes] | None = None
     _started: float = 0.0
 
     def start(self) -> "Child":
-        self.kill()  # Closes the pipe to the one before.
+        self.kill()  # Closes the pipe to the previous process.
         watchdog = [sys.executable, "-I", "-S", str(Path(__file__).with_name("watchdog.py"))]
         with open(self.log or os.dup(2), "ab") as output:
             self._process = subprocess.Popen(
@@ -63,7 +63,7 @@ class Child:
             self._process.wait()
 
     def revive(self) -> None:
-        """Start it again if it has died, at most every two seconds."""
+        """Start the child again if it has died, at most every two seconds."""
         if self._process is None or self.alive:
             return
         if self._process.returncode == _BAD_SETTINGS:
@@ -83,7 +83,7 @@ class Child:
 
 
 def stop_all(children: Iterable[Child]) -> None:
-    """Ask them all, then wait. A KeyboardInterrupt ends the wait."""
+    """Ask every child to stop, then wait. A KeyboardInterrupt ends the wait."""
     children = list(children)
     for child in children:
         child.ask_to_stop()

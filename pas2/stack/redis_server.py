@@ -21,13 +21,13 @@ _INSTALL = (
     "Install Redis 7 or Valkey (apt install redis-server, brew install valkey), "
     "or set PAS2_REDIS_URL."
 )
-#: Rewriting its file can double what Redis uses, and the workers need the rest.
+#: The default maxmemory. Rewriting its file can double Redis's use, and workers need the rest.
 _SHARE_OF_MEMORY = 0.25
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def find_server(cache: Path) -> str:
-    """One on PATH, else conda-forge's Valkey, fetched once into the cache."""
+    """The path of a Redis on PATH, or else of conda-forge's Valkey, fetched once into the cache."""
     for name in ("redis-server", "valkey-server"):
         if (found := shutil.which(name)) and _is_recent(found):
             return found
@@ -87,7 +87,7 @@ def usable_memory() -> int:
 def server(
     binary: str, folder: Path, socket: Path, *, durable: bool, maxmemory: int | None = None
 ) -> Child:
-    """Listens on a socket only. One that is not `durable` takes its folder with it when it ends."""
+    """A Redis that listens on a socket only. Unless `durable`, its folder goes when it ends."""
     socket.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if socket.parent.stat().st_uid != os.getuid():
         raise SettingsError(f"{socket.parent} belongs to another user: change PAS2_DATA_DIR.")
@@ -121,7 +121,7 @@ def answers(link: Link) -> bool:
 
 
 def start(child: Child, link: Link) -> None:
-    """Returns when the server has loaded its data."""
+    """Start Redis, and return once it has loaded its data."""
     child.start()
     while not answers(link):
         if not child.alive:

@@ -25,7 +25,7 @@ def keep_scrubbed(link: Link, retention: float, stopped: threading.Event) -> Non
     earliest, due = 0.0, time.monotonic() + usual_gap
     erased = link.key("erased")
     while not stopped.wait(0.5):
-        # Redis refuses a rewrite while another is under way.
+        # Redis rejects a rewrite while another is under way.
         with suppress(PAS2Error, ResponseError), link.redis() as redis:
             now, deletes = time.monotonic(), int(redis.get(erased) or 0)
             if now >= due or (deletes and now >= earliest):

@@ -1,4 +1,4 @@
-"""The commands and environment of a worker, of Flower and of the HTTP API."""
+"""Builds the commands and environments of workers and Flower, and finds free ports."""
 
 import os
 import secrets
@@ -34,7 +34,7 @@ def allocator_env(*, local_model: bool = False) -> dict[str, str]:
 
 
 def worker_env(settings: Settings, url: str | None = None) -> dict[str, str]:
-    """What the command line has changed. A child reads the other settings for itself."""
+    """Variables for the settings that a command line can change. A worker reads the rest itself."""
     return {
         "PAS2_TARGET_MODEL": settings.target_model,
         "PAS2_PARAPHRASE_MODEL": settings.paraphrase_model,
@@ -63,7 +63,7 @@ def flower_command(host: str, port: int) -> list[str]:
 
 
 def flower_env(settings: Settings, host: str) -> dict[str, str]:
-    """The login goes by the environment, where other users cannot read it."""
+    """Flower's login as a variable, since other users could read it on a command line."""
     login = settings.flower_auth.get_secret_value() if settings.flower_auth else ""
     if login and (not all(login.partition(":")) or "," in login):
         raise SettingsError("PAS2_FLOWER_AUTH: must be user:password, with no comma")
