@@ -96,7 +96,7 @@ class PAS2:
 
     @property
     def openai_model(self) -> str:
-        """The judge."""
+        """The judge's model."""
         return self._settings.judge_model.removeprefix("openai:")
 
     @openai_model.setter
@@ -178,12 +178,12 @@ class PAS2:
         return result
 
     def _steps(self, query: str) -> tuple[OwnSteps, Report]:
-        """Those of the check whose override is calling, which reports its own progress. Or else
-        steps for this call alone."""
+        """The steps and the progress reporter of the check whose override is calling, if any.
+        Otherwise new ones, for this call alone."""
         self._clients.follow(self)
         check = _current_check.get()
         if check is None or check.detector is not self:
-            # An override's own threads do not inherit the variable.
+            # An override's own threads do not inherit `_current_check`.
             asking = [other for other in self._under_way.copy() if query in other.asking]
             check = asking[0] if len(asking) == 1 else None
         if check:
@@ -192,7 +192,7 @@ class PAS2:
         return OwnSteps(self._engine, alone), partial(self._report, query)
 
     def _qualified(self, provider: str, name: str) -> str:
-        """A fine-tuned model's bare name has colons too, so only a known provider counts."""
+        """The name as provider:model. A fine-tuned model's bare name has colons too."""
         known = ":" in name and provider_of(name) in (*PRESETS, *self._settings.endpoints)
         return name if known or not needs_model(name) else f"{provider}:{name}"
 
@@ -210,5 +210,5 @@ class PAS2:
                 log.exception("The progress callback failed. The check goes on.")
 
 
-#: As they are before anybody patches the class.
+#: The overridable methods, as they are before anybody patches the class.
 _OWN_METHODS = {name: getattr(PAS2, name) for name in OVERRIDABLE}

@@ -1,4 +1,4 @@
-"""Between our answers and results, and the original library's strings, judgments and dicts."""
+"""Converts answers and results to and from the original library's strings, judgments and dicts."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""One check by the `PAS2` class, with its steps sent through the methods that a user overrides.
+"""Runs one check of the `PAS2` class through the methods that a user overrides.
 
 Those methods deal in bare strings. When an override calls the class's own method, that still needs
 the check's context and history, and the result still needs its usage and its outcome. Both pass
@@ -48,13 +48,13 @@ OVERRIDABLE = (
 
 
 class OwnSteps:
-    """What the class's own methods do, within a check or alone. `state` is billed for it."""
+    """What the `PAS2` class's own methods do, within a check or alone. `state` gets the usage."""
 
     def __init__(self, engine: Engine, state: CheckState) -> None:
         self._engine = engine
         self._lock = threading.Lock()
         self.state = state
-        #: What they last made, with the details that their methods do not return.
+        #: What the steps last made, with the details that the class's methods do not return.
         self.paraphrased: Paraphrased | None = None
         self.answers: list[Answer] = []
         self.warnings: list[Notice] = []
@@ -124,7 +124,7 @@ class Check:
         self._engine = engine
         #: The wordings that an overridden `get_responses` is working on.
         self.asking: Sequence[str] = ()
-        #: An overridden judge's, which may have any keys.
+        #: The conflicting facts from an overridden judge, which may have any keys.
         self.conflicting_facts: list[dict[str, Any]] | None = None
 
     def paraphrase(self, state: CheckState) -> Paraphrased:
@@ -168,7 +168,8 @@ class Check:
         return zip(asked, texts, strict=True)
 
     def _answer(self, query: str, text: object) -> Answer:
-        """An override may have changed the wording that it passed on, or the text it got back."""
+        """An override's text as an `Answer`, with the details of the own answer that it came
+        from."""
         related = (own for own in self.own.answers if own.query == query or text_of(own) == text)
         own = max(related, key=lambda a: (a.query == query, text_of(a) == text), default=None)
         if own and text_of(own) == text:
@@ -200,7 +201,7 @@ class Check:
         return result
 
     def _overrule(self, result: CheckResult, judgment: HallucinationJudgment) -> None:
-        """A failure that an override passes on, or rewords, stays a failure."""
+        """Put an override's judgment into `result`. A failure that it passes on stays a failure."""
         detected = judgment.hallucination_detected
         # A failed judgment has no confidence. An override that then judges for itself has some.
         passed_on = self.own.error is not None and not judgment.confidence_score
@@ -248,20 +249,20 @@ def _as_judgment(returned: object) -> HallucinationJudgment:
 
 
 def _wordings_and_texts(state: CheckState) -> tuple[list[str], list[str | None]]:
-    """The target's, with the original first."""
+    """The wordings and the target's answers to them, with the original first."""
     answers = state.answers()[: 1 + len(state.paraphrases)]
     return [answer.query for answer in answers], [text_of(answer) for answer in answers]
 
 
 def _can_be_judged(state: CheckState) -> bool:
-    """If not, the engine ends the check as inconclusive, and calls no model."""
+    """Whether there is an answer, and something to check it against. If not, no judge is called."""
     original, *others = state.answers()
     compared = "grounding" in state.methods or any(other.text for other in others)
     return bool(original.text) and original.outcome != "tool_call" and compared
 
 
 def _call(method: Callable[..., Any], **arguments: Any) -> Any:
-    """By keyword, unless the override has other names for its parameters."""
+    """Call `method` by keyword, or by position if an override has renamed its parameters."""
     try:
         inspect.signature(method).bind(**arguments)
     except (TypeError, ValueError):

@@ -69,14 +69,14 @@ class SdkClients:
             self._connect(provider)
 
     def _connect(self, provider: str) -> None:
-        """With no usable key there is no adapter, and a call says what is wrong."""
+        """Build the provider's adapter. With no usable key there is none, and a call says why."""
         usable = self._key_in_settings(provider)
         self._own[provider] = _ADAPTERS[provider](provider, self._settings) if usable else None
         self._assigned[provider] = None
         self._providers.use(provider, self._own[provider])
 
     def _key_in_settings(self, provider: str) -> str | None:
-        with suppress(SettingsError):  # It matters only if the provider is used.
+        with suppress(SettingsError):  # Bad settings matter only if the provider is used.
             if key := self._settings.endpoint(provider).key:
                 return key.get_secret_value()
         return None
