@@ -1,4 +1,4 @@
-"""Quality against calls: how each number of paraphrases would have done on the same answers."""
+"""Measures quality against calls: how each number of paraphrases does on the same answers."""
 
 from collections.abc import Sequence
 from statistics import fmean
@@ -10,10 +10,10 @@ from pas2_core.models import CheckResult
 
 from . import metrics
 
-#: Beyond these, only the most that the rows allow is tried.
+#: The numbers of paraphrases to try, beside the most that the rows allow.
 _FIXED = (1, 2, 3, 5, 10)
 _LONGEST_ADAPTIVE = 3
-#: The paraphrases, and the original answer.
+#: Every check makes one call for the paraphrases, and one for the original answer.
 _CALLS_OF_EVERY_CHECK = 2
 
 
@@ -54,7 +54,7 @@ def settings_up_to(most: int) -> list[Setting]:
 
 
 def calls_point(setting: Setting, trials: Sequence[Trial]) -> CallsPoint:
-    """Every setting is scored on the same rows, so a row with no score counts as 0."""
+    """A setting's figures. All settings use the same rows, so a row with no score counts as 0."""
     weights = [trial.weight for trial in trials]
     rows = [(trial.result.hallucination_score or 0.0, trial.wrong) for trial in trials]
     verdicts = [(float(t.result.verdict == "hallucination"), t.wrong) for t in trials]

@@ -1,4 +1,4 @@
-"""The figures as text for a terminal."""
+"""Lays out the figures of `pas2 eval` and `pas2 calibrate` for a terminal."""
 
 from collections.abc import Iterator
 

@@ -15,7 +15,7 @@ from . import metrics
 from .metrics import Scored, Weights
 
 FOLDS = 5
-#: Of right answers, and of wrong ones.
+#: The fewest right answers, and the fewest wrong ones, that a fit needs.
 FEWEST = 10
 _SAMPLE = "Label more rows, with a random sample of the checks that were not flagged."
 
@@ -109,7 +109,7 @@ def cross_validate(
     rows: Sequence[Scored], false_alarm_rate: float, weights: Weights = None
 ) -> CrossValidation:
     shuffled = random.Random(0).sample(list(metrics.weighted(rows, weights)), len(rows))
-    # Dealt in turn, each fold gets its share of each label.
+    # Sorted by label and dealt like cards, so that each fold gets its share of each label.
     shuffled.sort(key=lambda item: item[0][1])
     dealt, counts = [row for row, _ in shuffled], [weight for _, weight in shuffled]
     fits = []

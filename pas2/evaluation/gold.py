@@ -1,4 +1,4 @@
-"""Whether an answer is right, given the right ones."""
+"""Decides whether an answer is right, given the gold answers."""
 
 from pas2_core.detection.claims import read_answer
 from pas2_core.detection.scorers.lexical import states

@@ -1,4 +1,4 @@
-"""A file of questions that say, or let one work out, whether the answer is wrong."""
+"""Reads a file of questions with labels or gold answers, for measuring or training a judge."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -24,7 +24,7 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """It has a label for its `response`, or else the right answers to its question."""
+    """A row with a label for its `response`, or else with the gold answers to its question."""
 
     id: str
     request: CheckRequest
@@ -51,7 +51,7 @@ def read_examples(
 ) -> list[Example]:
     """Every row, with at most `others` other answers, and `overrides` in its request.
 
-    One bad row refuses the file before anything is paid for. Leaving it out would skew the figures.
+    One bad row rejects the file before anything is paid for. Leaving it out would skew the figures.
     """
     examples = []
     for item in _items(source, note):

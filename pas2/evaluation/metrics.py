@@ -1,6 +1,6 @@
-"""How well scores tell wrong answers from right ones. A label is true for a wrong answer.
+"""Measures how well scores tell wrong answers from right ones. A true label means wrong.
 
-These are scikit-learn's definitions. They are few and short, and it would add 150 MB to an install.
+These are scikit-learn's definitions. They are short, and that library would add 150 MB.
 `weights` say how many checks each row stands for, and are all 1 if left out.
 """
 
@@ -41,13 +41,13 @@ def _flagged(rows: Iterable[Scored], weights: Weights) -> list[tuple[float, floa
 
 
 def roc_curve(rows: Iterable[Scored], weights: Weights = None) -> list[tuple[float, float]]:
-    """False alarms and recall."""
+    """The points (false-alarm rate, recall) as the threshold falls."""
     steps = _flagged(rows, weights)
     return [(right / steps[-1][0], wrong / steps[-1][1]) for right, wrong in steps]
 
 
 def precision_curve(rows: Iterable[Scored], weights: Weights = None) -> list[tuple[float, float]]:
-    """Recall and precision."""
+    """The points (recall, precision) as the threshold falls."""
     steps = _flagged(rows, weights)[1:]
     return [(wrong / steps[-1][1], wrong / (right + wrong)) for right, wrong in steps]
 
@@ -58,7 +58,7 @@ def auroc(rows: Iterable[Scored], weights: Weights = None) -> float:
 
 
 def auroc_interval(rows: Sequence[Scored], weights: Weights = None) -> tuple[float, float]:
-    """95%, from a seeded bootstrap that keeps the number of wrong answers."""
+    """The AUROC's 95% interval, from a seeded bootstrap that keeps the number of wrong answers."""
     rng = random.Random(0)
     every = list(weighted(rows, weights))
     groups = [[item for item in every if item[0][1] is label] for label in (False, True)]
@@ -94,7 +94,7 @@ def calibration_error(rows: Iterable[Scored], weights: Weights = None) -> float:
 
 
 def share(flags: Iterable[tuple[bool, float]]) -> float | None:
-    """Of flags and their weights. None when there is nothing to count."""
+    """The weighted share of the flags that are true. None when there is nothing to count."""
     counted = list(flags)
     total = sum(weight for _, weight in counted)
     return sum(weight for flag, weight in counted if flag) / total if counted else None

@@ -1,4 +1,4 @@
-"""The ROC, precision and calibration curves, and quality against calls, as one picture."""
+"""Draws the ROC, precision and calibration curves, and quality against calls, as one picture."""
 
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -24,7 +24,7 @@ def require_plotting(path: Path) -> None:
 
 
 def plot_curves(outcomes: Sequence[Outcome], summary: Summary, path: Path) -> bool:
-    """Without refusals. False if there is no curve to draw."""
+    """Draw the curves of the rows that are not refusals. False if there is no curve to draw."""
     from matplotlib.figure import Figure
 
     answered = judged(outcomes)

@@ -1,4 +1,4 @@
-"""Checking every example, in this process."""
+"""Checks every labelled example in this process, for `pas2 eval` and `pas2 calibrate`."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +21,7 @@ from .calls import Setting, settings_up_to
 from .gold import matches_gold
 from .labelled import LABEL, Example
 
-#: They chose how the answers were made, which a saved row has no more need of.
+#: Request fields that chose how the answers were made, which a saved row no longer needs.
 _SPENT_FIELDS = {"n_paraphrases", "max_paraphrases"}
 
 
@@ -38,7 +38,7 @@ class Outcome:
 
     @property
     def was_flagged(self) -> bool:
-        """When it was picked for labelling, or else now."""
+        """Whether the row was flagged when it was picked for labelling, or else is flagged now."""
         then = self.example.flagged
         return self.result.verdict == "hallucination" if then is None else then
 
@@ -78,7 +78,7 @@ def _answered(request: CheckRequest, result: CheckResult) -> dict[str, Any]:
             None if answer.outcome == "tool_call" else answer.text for answer in others
         ]
     elif not (others or request.paraphrased_responses):
-        fields["methods"] = result.methods  # Or the row would be asked its other wordings.
+        fields["methods"] = result.methods  # Else the saved row would ask for other wordings.
     return fields
 
 
@@ -96,7 +96,7 @@ def _state(request: CheckRequest, settings: Settings) -> CheckState:
 
 
 def most_other_answers(examples: Sequence[Example], settings: Settings) -> int:
-    """The most that any row has, or will be given."""
+    """The most other answers that any row has, or will be given."""
     requests = (example.request for example in examples)
     counts = (r.paraphrase_count for r in requests if _state(r, settings).compares_answers)
     return max(counts, default=0)
@@ -105,7 +105,7 @@ def most_other_answers(examples: Sequence[Example], settings: Settings) -> int:
 def check_all(
     examples: Sequence[Example], engine: Engine, at_once: int, try_up_to: int = 0
 ) -> Iterator[Outcome]:
-    """In the examples' order. Each is judged again under the settings of up to `try_up_to`."""
+    """Check the examples in order. With `try_up_to`, judge each again with fewer answers."""
     to_try = settings_up_to(try_up_to) if try_up_to else []
 
     def check(example: Example) -> Outcome:
@@ -139,7 +139,7 @@ def _is_screened(example: Example, result: CheckResult, engine: Engine) -> bool:
 
 
 def _under(setting: Setting, answered: dict[str, Any]) -> CheckRequest:
-    """With as many of the answers as the setting may use, and no verifier to ask anew."""
+    """A request with as many of the answers as `setting` may use, and no verifier to ask anew."""
     most = setting.max_paraphrases or setting.n_paraphrases
     lists = ("paraphrased_queries", "paraphrased_responses")
     fewer = {name: answered[name][:most] for name in lists if name in answered}

@@ -8,7 +8,7 @@ from pas2_core.models import CheckResult
 
 from .labelled import Example, Span
 
-# The labels' own rule, not the judges' splitter: a figure must not move when that does.
+# Sentences end by the labels' rule, so that no figure moves when the judges' splitter changes.
 _END = re.compile(r"\n|(?<=[.!?])\s")
 _FEWEST_WORDS = 4
 
@@ -20,7 +20,7 @@ class ScoredSentence(NamedTuple):
 
 
 def score_sentences(example: Example, result: CheckResult) -> list[ScoredSentence]:
-    """Each takes the highest score of the claims that overlap it, or 0 if there is none."""
+    """Give each sentence the highest score of the claims that overlap it, or 0 if none does."""
     scored = []
     for place in example.sentences or _sentences(result.original_response or ""):
         risks = (claim.score for claim in result.claims if _overlap(place, claim.start, claim.end))

@@ -44,7 +44,8 @@ class SentenceFigures(BaseModel):
     average_precision: float | None
     #: The AUROC of a sentence's length.
     length_auroc: float | None
-    #: Between `hallucination_score` and the share of the answer's sentences that are wrong.
+    #: The correlation of `hallucination_score` with the share of an answer's sentences that are
+    #: wrong.
     pearson_r: float | None
 
 
@@ -56,7 +57,7 @@ class Screening(BaseModel):
     skipped_share: float
     wrong: int
     wrong_share: float | None
-    #: Of all right answers, and of all wrong ones, the share that it settles as consistent.
+    #: The shares of all right answers, and of all wrong ones, that the screen passes.
     right_skipped: float | None
     wrong_let_through: float | None
 
@@ -73,9 +74,9 @@ class Summary(BaseModel):
     #: Why rows were inconclusive, by error code.
     errors: dict[str, int]
     without_refusals: Figures
-    #: A refusal counts as flagged, with the highest score.
+    #: The figures if a refusal counts as flagged, with the highest score.
     with_refusals: Figures
-    #: A row with no score counts as 0, and as not flagged.
+    #: The figures if a row with no score counts as 0, and as not flagged.
     all_rows: Figures
     sentences: SentenceFigures | None
     #: Quality against calls, if it was asked for.
