@@ -1,4 +1,4 @@
-"""The figures of a comparison. Its JSON is a public format."""
+"""Works out the figures that compare two batch outputs. Their JSON is a public format."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -84,9 +84,9 @@ class Comparison(BaseModel):
 def compare_runs(
     path_a: Path, path_b: Path, by: str | None = None, fault: str | None = None
 ) -> Comparison:
-    """`by` is a column to group by. A pair takes its value from A, or else from B.
+    """Compare two outputs. `by` is a column to group by, whose value comes from A, or else B.
 
-    With `fault`, only the answers that have it count as flagged.
+    With `fault`, only the answers that have that fault count as flagged.
     """
     a, b = read_run(path_a, by), read_run(path_b, by)
     for run in (a, b) if fault else ():

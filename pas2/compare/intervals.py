@@ -1,4 +1,4 @@
-"""Rates with their 95% intervals."""
+"""Computes rates, and changes in a rate, with their 95% intervals."""
 
 import math
 from statistics import NormalDist
@@ -17,7 +17,7 @@ class Rate(BaseModel):
 
 
 def share(flagged: int, rows: int) -> Rate:
-    """With Wilson's score interval."""
+    """The flagged rate, with Wilson's score interval."""
     if not rows:
         return Rate()
     rate, widened = flagged / rows, rows + _Z**2

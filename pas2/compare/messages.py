@@ -1,4 +1,4 @@
-"""A comparison in words, for the terminal and the page."""
+"""Words a comparison of two batch outputs, for the terminal and the page."""
 
 from .comparison import Comparison
 from .intervals import Rate
@@ -28,7 +28,7 @@ def percent(rate: float | None) -> str:
 
 
 def points(difference: float | None) -> str:
-    """In percentage points."""
+    """A difference of rates, in percentage points."""
     return "unknown" if difference is None else f"{100 * difference:+.1f}"
 
 

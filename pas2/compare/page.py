@@ -1,4 +1,4 @@
-"""A comparison as one HTML page, which has no script and needs no network."""
+"""Writes a comparison of two batch outputs as one HTML page, with no script and no network."""
 
 from collections.abc import Iterable, Iterator
 from html import escape
@@ -67,7 +67,7 @@ def _asset(name: str) -> str:
 
 
 def _rows(side: Side, places: set[int]) -> dict[int, ResultRow]:
-    """The file is read a second time, so that only the rows which flipped are held."""
+    """The rows at `places`. The file is read again, so that only the flipped rows are held."""
     if not Path(side.path).is_file():
         raise CompareError(f"-o needs to read {side.path} twice. Save it as a plain file first.")
     results = enumerate(read_results(Path(side.path), lambda line, problem: None))

@@ -1,4 +1,4 @@
-"""Reading two outputs, and finding each row's partner in the other."""
+"""Reads two batch outputs, and finds each row's partner in the other."""
 
 import hashlib
 from collections import Counter, deque
@@ -25,10 +25,10 @@ class CompareError(PAS2Error):
 class Entry(NamedTuple):
     """What pairing and counting need of a row. Its texts stay in the file."""
 
-    #: Among its file's results, from 0.
+    #: The row's place among its file's results, from 0.
     place: int
     id: str
-    #: A digest, which ignores letter case and spacing.
+    #: A digest of the question, which ignores letter case and spacing.
     question: bytes
     verdict: Verdict
     group: str | None
@@ -47,7 +47,7 @@ class Run:
 
     @property
     def numbered(self) -> bool:
-        """Whether its ids are only the row numbers of a file without ids: all, or a sample."""
+        """Whether the ids are only row numbers, of a whole file without ids or of a sample."""
         if not all(entry.id.isdecimal() and len(entry.id) < 10 for entry in self.entries):
             return False
         steps = {int(b.id) - int(a.id) for a, b in pairwise(self.entries)} or {1}
@@ -81,7 +81,7 @@ def read_run(path: Path, by: str | None) -> Run:
 
 
 def pair_rows(a: Run, b: Run) -> list[tuple[Entry, Entry]]:
-    """By id and question together, then by either alone. Repeats pair in their order.
+    """Pair rows by id and question together, then by either alone. Repeats pair in order.
 
     A row number says nothing of its question, so a numeric id alone is tried last, and not at all
     for a file that had no ids.
@@ -107,7 +107,7 @@ def pair_rows(a: Run, b: Run) -> list[tuple[Entry, Entry]]:
 
 
 def _group(row: ResultRow, by: str) -> str | None:
-    """A column that was passed through, a tag, or a field of the result."""
+    """A row's value for `--by`: a column that was passed through, a tag, or a result's field."""
     if by.startswith("tag:"):
         return row.tags.get(by.removeprefix("tag:"))
     model = row.answers[0].model if row.answers else None
