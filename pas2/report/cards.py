@@ -1,4 +1,4 @@
-"""One check as the page needs it: the result's own shape, with its long parts shortened."""
+"""Turns one check into a card for the report: the result's shape, with long parts shortened."""
 
 from collections.abc import Iterable
 from itertools import pairwise
@@ -88,7 +88,7 @@ def _without_middle(text: str, keep: int) -> str:
 
 
 def _riskiest(claims: list[Claim]) -> list[Claim]:
-    """In the answer's order."""
+    """The `MAX_CLAIMS` claims with the highest scores, in the answer's order."""
     kept = sorted(claims, key=lambda claim: -claim.score)[:MAX_CLAIMS]
     return sorted(kept, key=lambda claim: claim.start)
 
@@ -127,7 +127,7 @@ def _notice(notice: Notice) -> dict[str, str]:
 
 
 def _answers(row: ResultRow) -> list[Answer]:
-    """From a CSV file whose `answers` cell was cut, what the other cells still have."""
+    """The row's answers, rebuilt from the other cells if a CSV file's `answers` cell was cut."""
     if row.answers or row.original_response is None:
         return row.answers
     queries = [row.original_query, *row.paraphrased_queries]

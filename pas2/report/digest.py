@@ -1,4 +1,4 @@
-"""What the page says about a file, gathered in one pass."""
+"""Gathers, in one pass over a result file, the figures and checks that its report shows."""
 
 import heapq
 import math
@@ -27,7 +27,7 @@ class _Entry(NamedTuple):
     earliness: int
     id: str
     query: str
-    #: Of its error and its warnings, with spaces between. A failed check's job id is here too.
+    #: The codes of the check's error and warnings, and a failed check's job id, between spaces.
     codes: str
     faults: list[str]
 
@@ -54,7 +54,7 @@ class Digest:
         score = row.hallucination_score
         risk = min(max(score, 0.0), 1.0) if score is not None and math.isfinite(score) else -1.0
         if risk >= 0:
-            # By the score as the page has it, so that a bar's filter finds what the bar counts.
+            # Bin the score as the page rounds it, so that a bar's filter finds what it counts.
             bar = round(round(risk, 3) * 1000) * BINS // 1000
             self._histogram[row.verdict][min(bar, BINS - 1)] += 1
         self._count_effort(row)

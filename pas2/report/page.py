@@ -1,4 +1,4 @@
-"""Putting the page together, and writing it."""
+"""Puts the report's HTML page together, and writes it."""
 
 import base64
 import hashlib
@@ -22,7 +22,7 @@ _SIGNATURE = b'<meta name="generator" content="pas2 report">'
 
 _SHARED = "server/static/shared"
 _STYLES = [f"{_SHARED}/theme.css", f"{_SHARED}/answers.css", "report/report.css"]
-#: Each stands after those that it imports.
+#: The page's scripts, each after those that it imports.
 _SCRIPTS = [
     *(
         f"{_SHARED}/{name}.js"
@@ -43,7 +43,7 @@ def write_report(
     details: int = DETAILS,
     note: Callable[[str], None] = lambda message: None,
 ) -> Digest:
-    """Rows that are no results are left out, and the page says how many."""
+    """Write the page. Rows that are no results are left out, and the page says how many."""
     check_target(page, _SIGNATURE)
     digest = Digest(details)
     skipped, first_fault = 0, ""
@@ -65,7 +65,7 @@ def write_report(
 
 def _render(title: str, data: dict[str, Any]) -> bytes:
     style = style_sheet()
-    # As one module, since a page that is opened from a disk may not import.
+    # The scripts become one module, since a page that is opened from a disk may not import.
     script = re.sub(r"(?m)^import .*\n", "", "".join(map(_asset, _SCRIPTS)))
     policy = f"default-src 'none'; style-src {csp_hash(style)}; script-src {csp_hash(script)}"
     # With no "<" in it, no text can end the element that holds the data.
@@ -97,7 +97,7 @@ def csp_hash(source: str) -> str:
 
 
 def check_target(page: Path, signature: bytes) -> None:
-    """Refuses to replace any file that lacks `signature` near its start."""
+    """Raise if `page` is a file that lacks `signature` near its start, and so is not ours."""
     try:
         if page.exists() and not page.is_file():
             raise ReportError(f"{page} is not a plain file. Choose another name with -o.")
@@ -112,7 +112,7 @@ def check_target(page: Path, signature: bytes) -> None:
 
 
 def write_page(page: Path, content: bytes) -> None:
-    """By renaming a finished file, so that a full disk leaves the earlier page whole."""
+    """Write a draft and rename it, so that a full disk leaves the earlier page whole."""
     target = page.resolve()
     draft = target.with_name(f".pas2-report-{os.getpid()}")
     try:
