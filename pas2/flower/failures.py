@@ -1,4 +1,4 @@
-"""Failed tasks that Flower should show, though it did not hear of them or has dropped them.
+"""Keeps the failed tasks that Flower should show, though it missed or has dropped them.
 
 Flower holds only its newest tasks, in memory. Redis has a list of the failures that Flower heard,
 and for the time while it was down, the workers' own list of causes.
@@ -36,7 +36,7 @@ def failure_of(task: Any) -> Failure:
 
 
 class FailureLog:
-    """Its methods block, and raise `Unavailable` while Redis is away."""
+    """The failures kept in Redis. Its methods block, and raise `Unavailable` if Redis is away."""
 
     def __init__(self, client: Client) -> None:
         self._client = client

@@ -23,9 +23,9 @@ from .failures import Failure, FailureLog, cause_of, failure_of, job_of
 
 log = logging.getLogger(__name__)
 
-#: Seconds between looks for failures that Flower lacks.
+#: Seconds between two readings of the failures that Flower lacks.
 _RECALL_EVERY = 30
-#: Two for each thread that Flower may have. They are opened only as they are needed.
+#: Broker connections: two for each thread that Flower may have, opened only as needed.
 _CONNECTIONS = 64
 #: Read-only, since Flower's controls do not do what they say here: threads cannot be terminated,
 #: the pool cannot grow, and a revoked task is sent again. `pas2 jobs cancel` stops a job.
@@ -39,12 +39,12 @@ _OPTIONS = (
 
 
 def _template(name: str) -> str:
-    """A whole path, since Flower looks for any other among its own templates."""
+    """A template's absolute path, since Flower looks for a relative one among its own."""
     return str(Path(__file__).with_name(name))
 
 
 class _TaskPage(BaseHandler):  # type: ignore[misc]
-    """A task, with a link to its job. For a job's id, or a task that Flower lacks, the job."""
+    """Shows a task with a link to its job. For a job's id or an unknown task, shows the job."""
 
     @authenticated
     def get(self, task_id: str) -> None:
@@ -59,7 +59,7 @@ class _TaskPage(BaseHandler):  # type: ignore[misc]
 
 
 class _FailureKeeper:
-    """Runs on Flower's event loop, which alone may touch its state."""
+    """Saves and restores Flower's failures, on its event loop, which alone may touch its state."""
 
     def __init__(self, app: Flower, failures: FailureLog) -> None:
         self._loop = app.io_loop
@@ -68,12 +68,12 @@ class _FailureKeeper:
         self._state.event_callback = self._on_event
 
     def _on_event(self, _: Any, event: dict[str, Any]) -> None:
-        """Comes before the state takes the event in, so the task is read a moment later."""
+        """Note a failure. Flower's state has yet to take the event, so the task is read later."""
         if event["type"] != "task-failed":
             return
         event["result"] = cause_of(
             event.get("exception") or ""
-        )  # Which Flower shows, and searches.
+        )  # Flower shows and searches `result`.
         if not event.get("recalled"):
             self._loop.add_callback(self._keep, event["uuid"])
 
@@ -104,7 +104,7 @@ def run(celery_app: Any, client: Client, arguments: Sequence[str]) -> None:
     command.apply_options(sys.argv[0], [*_OPTIONS, *arguments])
     command.extract_settings()
     command.setup_logging()
-    # It warns four times whenever no worker is up yet, which is so at each start of `pas2 up`.
+    # The inspector warns four times when no worker is up yet, as at each start of `pas2 up`.
     logging.getLogger("flower.inspector").setLevel(logging.ERROR)
     # A worker's page asks eight questions at once, and each holds one connection while it waits
     # for a second. With the workers' small pool, they would wait for each other for ever.
