@@ -1,4 +1,4 @@
-"""The recipe's second step. It takes minutes on a large GPU, and days on a small processor."""
+"""The recipe's second step. On the sample, it takes about two hours on two cores."""
 
 import json
 from pathlib import Path
@@ -10,8 +10,8 @@ from pas2_core.training.example import Example, Target
 from pas2_core.training.fit import batches_of, fit
 from pas2_core.training.network import Network
 
-SEED, PASSES, BATCH_TOKENS, RATE, DROPOUT = 1, 1, 12_000, 4e-4, 0.1
-CHECKPOINT_STEPS = 200
+SEED, PASSES, BATCH_TOKENS, RATE, FROZEN_LAYERS = 1, 1, 900, 4e-4, 4
+CHECKPOINT_STEPS = 40
 
 
 def fit_adapter(base: Path, examples_file: Path, adapter: Path) -> Network:
@@ -20,9 +20,10 @@ def fit_adapter(base: Path, examples_file: Path, adapter: Path) -> Network:
             Example(ids, [Target(*t) for t in targets]) for ids, targets in map(json.loads, lines)
         ]
     torch.manual_seed(SEED)
-    network = Network(base / "model.safetensors", drop=DROPOUT).to(
+    network = Network(base / "model.safetensors").to(
         torch.accelerator.current_accelerator(check_available=True) or "cpu"
     )
+    network.freeze(FROZEN_LAYERS)
     batches = [b for turn in range(PASSES) for b in batches_of(examples, BATCH_TOKENS, SEED + turn)]
     losses = []
     for step, loss in enumerate(fit(network, batches, RATE), 1):

@@ -3,7 +3,8 @@
     python -m training.recipe examples DATA_FOLDER EXAMPLES.jsonl
     python -m training.recipe fit EXAMPLES.jsonl ADAPTER.safetensors
 
-DATA_FOLDER has the public sets that the model card names.
+DATA_FOLDER has the public sets that the model card names. `whole`, in place of `examples`, writes
+all of about 15 million tokens and not a sample, which is for a GPU.
 """
 
 import json
@@ -12,8 +13,8 @@ import re
 import sys
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from functools import cache
-from itertools import groupby, permutations
+from functools import cache, partial
+from itertools import chain, groupby, permutations
 from multiprocessing import Pool
 from pathlib import Path
 
@@ -28,13 +29,12 @@ from pas2_core.training.marking import Mark, examples_of
 
 from . import generated, public, scenes
 from .drawing import Sheet, joined, sheet_of
+from .sampling import sampled
 
 HERE = Path(__file__).parent
 SEED = 1
 #: How often each reply of a scene is drawn, and how many sheets a program makes of each kind.
 DRAWS, RECORDS, CALLS = 5, 1500, 700
-#: Real models' answers are few, so they are seen this many times.
-RAGTRUTH_REPEATS = 3
 #: The share of answers that are read with no notes from the exact checks, which can miss a figure.
 WITHOUT_NOTES = 0.15
 
@@ -80,19 +80,18 @@ def written_sheets(chance: random.Random) -> Iterator[Sheet]:
         )
 
 
-def public_sheets(folder: Path) -> Iterator[Sheet]:
-    for name in public.TRAINABLE:
-        rows = sorted(
-            public.rows(folder, name, "train"), key=lambda row: (row["context"], row["query"])
-        )
-        for (context, query), group in groupby(rows, lambda row: (row["context"], row["query"])):
-            same = list(group)
-            right = [row["response"] for row in same if not row["hallucinated"]]
-            answers = [
-                (row["response"], _marks(row, right if name == "summedits" else [])) for row in same
-            ]
-            sources = [Source("context", 0, context), Source("message", 0, query, None, "user")]
-            yield Sheet(query, sources, answers * (RAGTRUTH_REPEATS if "ragtruth" in name else 1))
+def public_sheets(folder: Path, name: str) -> Iterator[Sheet]:
+    rows = sorted(
+        public.rows(folder, name, "train"), key=lambda row: (row["context"], row["query"])
+    )
+    for (context, query), group in groupby(rows, lambda row: (row["context"], row["query"])):
+        same = list(group)
+        right = [row["response"] for row in same if not row["hallucinated"]]
+        answers = [
+            (row["response"], _marks(row, right if name == "summedits" else [])) for row in same
+        ]
+        sources = [Source("context", 0, context), Source("message", 0, query, None, "user")]
+        yield Sheet(query, sources, answers)
 
 
 def _marks(row: public.Row, right: list[str]) -> list[Mark]:
@@ -157,16 +156,20 @@ def _vocabulary() -> Vocabulary:
     return Vocabulary(base_folder(Settings.load()) / TOKENIZER)
 
 
-def write_examples(folder: Path, file: Path) -> None:
+def write_examples(folder: Path, file: Path, whole: bool = False) -> None:
     chance = random.Random(SEED)
-    sheets = [*scene_sheets(chance), *written_sheets(chance), *public_sheets(folder)]
-    sheets += [generated.records(chance) for _ in range(RECORDS)]
-    sheets += [generated.calls(chance) for _ in range(CALLS)]
-    with Pool() as pool, file.open("w") as lines:
-        for examples in (*pool.imap(examples_from, sheets, 16), reply_examples(chance)):
-            lines.writelines(
-                f"{json.dumps(example, separators=(',', ':'))}\n" for example in examples
-            )
+    sheets = {name: list(public_sheets(folder, name)) for name in public.TRAINABLE}
+    sheets["scenes"] = list(scene_sheets(chance))
+    sheets["written"] = list(written_sheets(chance))
+    sheets["records"] = [generated.records(chance) for _ in range(RECORDS)]
+    sheets["calls"] = [generated.calls(chance) for _ in range(CALLS)]
+    with Pool() as pool:
+        made = {name: pool.map(examples_from, some, 16) for name, some in sheets.items()}
+    made["replies"] = [[example] for example in reply_examples(chance)]
+    with file.open("w") as lines:
+        for name, by_sheet in made.items():
+            for example in chain(*by_sheet) if whole else sampled(name, by_sheet, chance):
+                print(json.dumps(example, separators=(",", ":")), file=lines)
 
 
 def write_adapter(examples_file: Path, adapter: Path) -> None:
@@ -177,7 +180,11 @@ def write_adapter(examples_file: Path, adapter: Path) -> None:
 
 if __name__ == "__main__":
     step = (
-        {"examples": write_examples, "fit": write_adapter}.get(sys.argv[1])
+        {
+            "examples": write_examples,
+            "whole": partial(write_examples, whole=True),
+            "fit": write_adapter,
+        }.get(sys.argv[1])
         if len(sys.argv) == 4
         else None
     )

@@ -15,7 +15,7 @@ from .text import note
 _COMMANDS = {
     "check": ("check:check", "Check one question."),
     "batch": ("batch:batch", "Check a file of questions. The same command resumes it."),
-    "report": ("report:report", "Ticket a batch's output into one HTML page."),
+    "report": ("report:report", "Turn a batch's output into one HTML page."),
     "compare": ("compare:compare", "Say whether a batch's output is worse than an earlier one."),
     "up": ("up:up", "Run Redis, workers, Flower and the HTTP API on this machine."),
     "worker": ("worker:worker", "Run a worker."),

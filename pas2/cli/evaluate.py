@@ -27,7 +27,7 @@ from pas2_core.models import MAX_PARAPHRASES, Method
 from pas2_core.settings import Settings, needs_model
 
 from .local import fetch_models, local_option
-from .text import plain
+from .text import note, plain
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _OPTIONS = [
@@ -91,7 +91,7 @@ def evaluate(plot: Path | None, calls: bool | None, as_json: bool, **options: An
     examples = run.examples()
     others = 0 if run.most else most_other_answers(examples, settings)
     if calls and not others:
-        _note("--calls is left out: it needs consistency, and no --max-paraphrases.")
+        note("--calls is left out: it needs consistency, and no --max-paraphrases.")
     if calls is None:
         calls = bool(plot) and others > 1 and not needs_model(settings.judge_model)
     outcomes = run.check(examples, settings, others if calls else 0)
@@ -103,7 +103,7 @@ def evaluate(plot: Path | None, calls: bool | None, as_json: bool, **options: An
     if plot:
         with _writing(plot):
             if not plot_curves(outcomes, summary, plot):
-                _note("Nothing was plotted: curves need both right and wrong answers.")
+                note("Nothing was plotted: curves need both right and wrong answers.")
     _exit_if_unchecked(outcomes)
 
 
@@ -196,7 +196,7 @@ class _Run:
                 raise SettingsError("--max-paraphrases is below -n, which is where a check starts.")
             overrides |= {"n_paraphrases": self.others or 1, "max_paraphrases": self.most}
         others = self.most or self.others
-        return read_examples(source, others, self.label, self.gold, _note, overrides)
+        return read_examples(source, others, self.label, self.gold, note, overrides)
 
     def check(
         self, examples: list[Example], settings: Settings, try_up_to: int = 0
@@ -246,7 +246,7 @@ def _exit_if_unchecked(outcomes: list[Outcome]) -> None:
     failed = [(o.example.id, o.result.error) for o in outcomes if o.result.error]
     if failed:
         row, error = failed[0]
-        _note(f"{len(failed)} of {len(outcomes)} rows were not judged. Row {row}: {error.message}")
+        note(f"{len(failed)} of {len(outcomes)} rows were not judged. Row {row}: {error.message}")
         raise SystemExit(1)
 
 
@@ -254,7 +254,3 @@ def _print(parts: Iterable[RenderableType]) -> None:
     console = Console(highlight=False)
     for part in parts:
         console.print(part)
-
-
-def _note(message: str) -> None:
-    click.echo(plain(message), err=True)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, get_args
 import click
 from pydantic import TypeAdapter, ValidationError
 
+from pas2.batch.messages import duration
 from pas2.client import Client
 from pas2_core.errors import BacklogFull, InvalidRequest, JobNotFound, Unavailable
 from pas2_core.jobs.freeing import free_ended_jobs
@@ -20,7 +21,6 @@ from pas2_core.settings.values import Seconds
 
 from .projects import publish_limits
 from .render import console, json_option, print_json, show_result, table
-from .status import duration
 
 if TYPE_CHECKING:
     from pas2_core.history import History, StoredCheck

@@ -8,7 +8,7 @@ from pas2_core.providers.adapters.local import require_runtime
 from pas2_core.providers.hub import download_size, downloaded, model_folder
 from pas2_core.settings import Settings, provider_of
 
-from .text import plain
+from .text import note
 
 local_option = click.option(
     "--local", is_flag=True, help="Use models that run on this machine and need no key."
@@ -23,7 +23,7 @@ def fetch_models(settings: Settings, models: Sequence[str] | None = None) -> Non
     for name in _names("nli", [*models, settings.screen or ""]):
         from pas2_core.detection.scorers.encoder import fetch
 
-        fetch(name, settings, _say)
+        fetch(name, settings, note)
     download_models(settings, models)
 
 
@@ -32,13 +32,9 @@ def download_models(settings: Settings, models: Sequence[str] | None = None) -> 
     for name in _names("local", models or settings.needed_models):
         if not downloaded(name):
             size = download_size(name) / 1e9
-            _say(f"Downloading {name} ({size:.1f} GB). This happens once.")
+            note(f"Downloading {name} ({size:.1f} GB). This happens once.")
             model_folder(name)
 
 
 def _names(provider: str, models: Sequence[str]) -> list[str]:
     return [model.partition(":")[2] for model in models if provider_of(model) == provider]
-
-
-def _say(message: str) -> None:
-    click.echo(plain(message), err=True)

@@ -15,6 +15,7 @@ from pas2_core.jobs.projects import ProjectList
 from pas2_core.settings import Settings
 from pas2_core.settings.values import split_names
 
+from .render import json_option
 from .text import plain
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from pas2_core.history.projects import Projects
 
 _NO_LIMIT = "none"
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def _limit_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -46,7 +46,7 @@ def projects() -> None:
 @projects.command()
 @click.argument("name")
 @_limit_options
-@_json_option
+@json_option
 def add(name: str, as_json: bool, **given: str | None) -> None:
     """Make a project, and print its token."""
     settings, limits = Settings.load(), _limits(given)
@@ -55,7 +55,7 @@ def add(name: str, as_json: bool, **given: str | None) -> None:
 
 
 @projects.command("list")
-@_json_option
+@json_option
 def list_projects(as_json: bool) -> None:
     """Show each project's limits, and what it has spent today."""
     settings = Settings.load()
@@ -76,7 +76,7 @@ def list_projects(as_json: bool) -> None:
 @projects.command("set")
 @click.argument("name")
 @_limit_options
-@_json_option
+@json_option
 def set_limits(name: str, as_json: bool, **given: str | None) -> None:
     """Change a project's limits. `none` lifts one."""
     settings, limits = Settings.load(), _limits(given)
@@ -89,7 +89,7 @@ def set_limits(name: str, as_json: bool, **given: str | None) -> None:
 
 @projects.command()
 @click.argument("name")
-@_json_option
+@json_option
 def rotate(name: str, as_json: bool) -> None:
     """Give a project a new token. The old one stops working at once."""
     _print_token(name, _open(Settings.load()).rotate(name), as_json)
@@ -97,7 +97,7 @@ def rotate(name: str, as_json: bool) -> None:
 
 @projects.command()
 @click.argument("name")
-@_json_option
+@json_option
 def remove(name: str, as_json: bool) -> None:
     """End a project's token and limits. Its checks stay in the history."""
     _open(Settings.load()).remove(name)

@@ -30,7 +30,7 @@ from .text import plain
 )
 @json_option
 def report(results: Path, page: Path | None, details: int, as_json: bool) -> None:
-    """Ticket OUT, the output of `pas2 batch`, into one self-contained HTML page."""
+    """Turn OUT, the output of `pas2 batch`, into one self-contained HTML page."""
     page = page or results.parent / f"{results.stem.strip('-') or 'report'}.html"
     digest = write_report(results, page, details, lambda note: click.echo(plain(note), err=True))
     if as_json:

@@ -6,6 +6,7 @@ from collections import Counter
 
 import click
 
+from pas2.batch.messages import duration
 from pas2.client import Client
 from pas2_core.jobs.obstacles import NO_CONTENT, undecided
 from pas2_core.jobs.overview import ModelState, Overview, ProviderState
@@ -13,13 +14,6 @@ from pas2_core.models.progress import LANES
 
 from .render import console, json_option, print_json, table
 from .text import plain
-
-
-def duration(seconds: float) -> str:
-    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{max(seconds, 0):.0f} s"
 
 
 @click.command()

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pas2.batch.gate import FAILED_GATE
+from pas2.batch.messages import duration
 from pas2.evaluation.labelled import LABEL
 from pas2.training.figures import MOST_FORGOTTEN
 from pas2.training.rows import labelled_rows, split
@@ -21,7 +22,6 @@ from pas2_core.settings import Settings
 
 from .local import fetch_models
 from .render import console, json_option, print_json, table
-from .status import duration
 from .text import note, plain
 
 if TYPE_CHECKING:

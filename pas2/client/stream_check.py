@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 #: Text is sent only once it holds the start of what may be another sentence.
 _MAY_END_SENTENCE = re.compile(r"[.!?…؟।][^\s\w]*\s|[。！？\n]|[\]】]\s")
+#: Text that ends in white space is sent once no more has come for so many seconds.
+_PAUSE = 0.1
 
 
 class Chunk(NamedTuple):
@@ -55,6 +57,7 @@ class StreamCheck:
         self._reply = new_conversation("response")
         self._chunks: list[object] = []
         self._text, self._ended = "", False
+        self._last_chunk = 0.0
         self._state = StreamState(0, 0, "", None)
 
     def run(self, emit: Callable[[Output], object]) -> None:
@@ -128,9 +131,13 @@ class StreamCheck:
                 left = waiting[0][1] - time.monotonic() if waiting else LOOK_EVERY
                 if left <= 0:
                     raise TimeoutError
-                has_news = self._take(min(left, LOOK_EVERY))
-                # The word after a full stop settles whether that ended a sentence.
-                may_be_whole = _MAY_END_SENTENCE.search(self._text, max(sent - 3, 0))
+                dangles = self._text[sent:][-1:].isspace()
+                has_news = self._take(min(left, _PAUSE if dangles else LOOK_EVERY))
+                # What follows a full stop shows whether the sentence is over, so it is waited for.
+                is_due = (
+                    time.monotonic() - self._last_chunk >= _PAUSE or not self._text[-1].isspace()
+                )
+                may_be_whole = is_due and _MAY_END_SENTENCE.search(self._text, max(sent - 3, 0))
                 if not end_sent and (self._ended or (may_be_whole and len(self._text) > sent)):
                     limits = client.fleet.limits
                     whole = self._blank.model_copy(update={"response": self._text, "context": None})
@@ -155,10 +162,13 @@ class StreamCheck:
             items.append(self.inbox.get())
         for item in items:
             if isinstance(item, Chunk):
-                before = len(self._reply.pieces)
+                if item.value is None:  # As a chunk's `delta.content` often is.
+                    continue
+                before = len(self._reply.said)
                 self._chunks.append(item.value)
+                self._last_chunk = time.monotonic()
                 self._reply.add(item.value)
-                self._text += "".join(self._reply.pieces[before:])
+                self._text += "".join(self._reply.said[before:])
             elif item is not None and item.error:
                 raise _SourceFailed(item.error)
             self._ended |= isinstance(item, End)

@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field
 
 from pas2.batch.gate import LEAST_ANSWERED
 from pas2_core.columns import listing
+from pas2_core.intervals import Share, paired_difference, share
 
-from .intervals import Rate, paired_difference, share
 from .pairing import CompareError, Entry, Run, pair_rows, read_run
 
 Pair = tuple[Entry, Entry]
 
 
-class Flagged(Rate):
+class Flagged(Share):
     flagged: int
 
 
@@ -39,14 +39,14 @@ class Group(BaseModel):
     better: int
     a: Flagged
     b: Flagged
-    difference: Rate
+    difference: Share
 
 
 class Comparison(BaseModel):
     a: Side
     b: Side
-    difference: Rate = Field(description="B less A")
-    refusals: Rate = Field(description="The change in the share of refusals")
+    difference: Share = Field(description="B less A")
+    refusals: Share = Field(description="The change in the share of refusals")
     pairs: int
     compared: int = Field(description="Pairs with a verdict in both runs")
     worse: int = Field(description="Pairs flagged in B alone")

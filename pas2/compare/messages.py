@@ -1,7 +1,8 @@
 """Words a comparison of two batch outputs, for the terminal and the page."""
 
+from pas2_core.intervals import Share
+
 from .comparison import Comparison
-from .intervals import Rate
 
 
 def conclusion(comparison: Comparison) -> str:
@@ -32,11 +33,11 @@ def points(difference: float | None) -> str:
     return "unknown" if difference is None else f"{100 * difference:+.1f}"
 
 
-def rate_interval(rate: Rate) -> str:
+def rate_interval(rate: Share) -> str:
     return "" if rate.rate is None else f"{percent(rate.low)} to {percent(rate.high)}"
 
 
-def difference_interval(difference: Rate) -> str:
+def difference_interval(difference: Share) -> str:
     return (
         "" if difference.rate is None else f"{points(difference.low)} to {points(difference.high)}"
     )

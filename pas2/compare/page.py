@@ -10,9 +10,9 @@ from pas2.batch.read_back import read_results
 from pas2.batch.results import ResultRow
 from pas2.report.cards import clipped, shortened
 from pas2.report.page import csp_hash, style_sheet, write_page
+from pas2_core.intervals import Share
 
 from .comparison import Comparison, Group, Pair, Side
-from .intervals import Rate
 from .messages import conclusion, counts, difference_interval, percent, points, rate_interval
 from .pairing import CompareError
 
@@ -77,7 +77,7 @@ def _rows(side: Side, places: set[int]) -> dict[int, ResultRow]:
     return rows
 
 
-def _tone(difference: Rate) -> str:
+def _tone(difference: Share) -> str:
     if (difference.low or 0) > 0:
         return "hallucination"
     return "consistent" if (difference.high or 0) < 0 else ""

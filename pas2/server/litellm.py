@@ -166,7 +166,7 @@ async def _decision(
         decision = await decide(
             view, http, parse_request(asked | fields | {"response": reply}), policy
         )
-        if decision.text:
+        if decision.allowed:
             await note_allowed()
         return decision
     except InvalidRequest as error:

@@ -1,6 +1,7 @@
 """The conversation that every shape's reader writes into."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -28,6 +29,7 @@ _FAILED = (
     *("error", "failed", "cancelled", "queued", "in_progress", "schema_enforcement_failed"),
     *("malformed_function_call", "malformed_model_output", "malformed_tool_use"),
 )
+_PAYLOADS = ("text", "content", "source", "data", "image_url", "file_id", "file_data", "base64")
 _ENDINGS = dict.fromkeys(_CUT_OFF, "cut_off") | dict.fromkeys(_FILTERED, "filtered")
 
 
@@ -57,6 +59,8 @@ class Conversation:
         self.messages: list[Message] = []
         self.documents: list[Passage] = []
         self.tools: Any = None
+        #: Each piece of text that the assistant has said, in any message.
+        self.said: list[str] = []
         self.model: str | None = None
         self.id: str | None = None
         #: How the last reply ended, if not well, as `CheckRequest.response_outcome` says it.
@@ -74,6 +78,7 @@ class Conversation:
     def add(self, value: object) -> None:
         """Anything from outside: JSON values, SDK objects, or lists of either."""
         try:
+            value = value.decode() if isinstance(value, bytes) else value
             plain = to_jsonable_python(
                 value, bytes_mode="base64", fallback=lambda other: {"type": type(other).__name__}
             )
@@ -138,6 +143,13 @@ class Conversation:
 
     def say(self, text: str) -> None:
         self.pieces.append(text)
+        if self._draft and self._draft.role == "assistant":
+            self.said.append(text)
+
+    def paragraph(self) -> None:
+        """Parts what was said so far from what follows."""
+        if "".join(self.pieces[-1:])[-1:].strip():
+            self.say("\n\n")
 
     def attachment(self) -> None:
         if self._draft and self._draft.role != "assistant":
@@ -179,8 +191,9 @@ class Conversation:
             if draft.calls:  # The provider ran the tool itself, in the middle of its reply.
                 self._keep("assistant", "", draft.calls)
                 draft.calls = []
+                self.paragraph()
         text = self.text_of(content)
-        if failed and not text.lower().startswith("error"):
+        if failed and not re.match(r"(?i)error\b", text):
             text = f"Error: the call failed. {text}".strip()
         if not call_id and self._unanswered:
             named = (c for c in self._unanswered if name and _name_of(c) == name)
@@ -197,7 +210,7 @@ class Conversation:
         for block in content:
             if isinstance(block, str):
                 inner.say(block)
-            elif not (isinstance(block, dict) and "type" in block and inner.block(block)):
+            elif not (_is_block(block) and inner.block(block)):
                 return as_text(content)
         self.documents += inner.documents
         return "\n".join(filter(None, inner.pieces))
@@ -265,6 +278,12 @@ def objects(value: Any) -> list[dict[str, Any]]:
 
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _is_block(value: object) -> bool:
+    """A tool's own record may have the type "file" too, but then it has no payload."""
+    found = without_nulls(value)
+    return "type" in found and not found.keys().isdisjoint({*_PAYLOADS, str(found["type"])})
 
 
 def _name_of(call: dict[str, Any]) -> object:

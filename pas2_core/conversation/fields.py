@@ -23,7 +23,8 @@ def plain_fields(given: dict[str, Any]) -> dict[str, Any]:
     chats = {name: _read(fields, name) for name in _CHATS if name in fields}
     found: dict[str, Any] = {}
     if not isinstance(system := fields.get("system_prompt", ""), str):
-        fields["system_prompt"] = _system_text(system)
+        chats["system_prompt"] = opening = _read_system(system)
+        fields["system_prompt"] = "\n".join(filter(None, (m.content for m in opening.messages)))
     for name in chats.keys() & {"history", "tool_turns"}:
         fields[name] = chats[name].messages
     reply = chats["response"] if not isinstance(fields.get("response", ""), str) else None
@@ -41,8 +42,7 @@ def plain_fields(given: dict[str, Any]) -> dict[str, Any]:
     if fields.get("query") == NO_QUESTION:
         found |= {"partial_history": True, "methods": ["grounding"]}
     if documents := [document for chat in chats.values() for document in chat.documents]:
-        distinct = {document.text: document for document in documents}
-        fields["context"] = [*_listed(fields.get("context")), *distinct.values()]
+        fields["context"] = [*_listed(fields.get("context")), *documents]
     fields = {name: value for name, value in found.items() if value is not None} | fields
     if "tools" in fields:
         fields["tools"] = as_functions(fields["tools"])
@@ -64,14 +64,14 @@ def _read(fields: dict[str, Any], name: str) -> Conversation:
     return read(value, name)
 
 
-def _system_text(system: object) -> str:
+def _read_system(system: object) -> Conversation:
     holder = system if isinstance(system, list | tuple) else [system]
     chat = new_conversation("system_prompt")
     for each in holder:
         parts = each.get("parts") if isinstance(each, Mapping) else getattr(each, "parts", None)
         chat.add({"role": "system", "content": parts or [each]})
     chat.close()
-    return "\n".join(filter(None, (message.content for message in chat.messages)))
+    return chat
 
 
 def _take_messages(
@@ -108,7 +108,8 @@ def _take_reply(fields: dict[str, Any], reply: Conversation) -> dict[str, Any]:
     *before, last = reply.messages
     if (place := _last_question(before)) is not None:  # A graph's output repeats its input.
         own = {name: fields[name] for name in ("query", "history") if fields.get(name)}
-        _spread(fields, before, place)
+        given = [each for each in fields.get("tool_turns") or () if each not in before]
+        _spread(fields, [*before, *given], place)
         fields |= own
     elif before:
         fields["tool_turns"] = [*(fields.get("tool_turns") or ()), *before]

@@ -13,6 +13,9 @@ _GAP = "\ufdd0"
 _ITEM = re.compile(r"([ \t>]*)(?:(\d{1,9})[.)]|[-*+•])[ \t]+(?:\[[ xX]\] )?")
 _HEADING = re.compile(r" *(#{1,6}) | *\*\*[^*]+\*\*:?\s*$")
 _INTRODUCES = re.compile(r"[:：][*_]*\s*$")
+#: A few words in bold, which only named what was taken out after them.
+_LABEL = re.compile(rf"\A\*\*(?:[^\s*]+ ){{0,2}}[^\s*\d]+\*\*(?=:? *{_GAP})")
+_UNDERLINE = re.compile(r" *={3,}\s*$")
 TABLE_RULE = re.compile(r" *\|?(?: *:?-+:? *\|)+(?: *:?-+:?)?\s*$")
 FENCED = re.compile(r"^ *(```|~~~).*?(^ *\1[`~]*|\Z)", re.MULTILINE | re.DOTALL)
 
@@ -49,7 +52,7 @@ def without_claims(text: str, bad: Sequence[Span]) -> str:
     for line in lines:
         if _GAP in line.text:
             rest = line.text[line.item.end() :] if line.item else line.text
-            line.gone = not any(map(str.isalnum, rest))
+            line.gone = not any(map(str.isalnum, _LABEL.sub("", rest)))
     _drop_children(lines)
     _drop_introductions(lines)
     _renumber(lines)
@@ -74,23 +77,33 @@ def _with_gaps(text: str, sentences: Sequence[Sentence]) -> str:
         before, gap = text[done : max(start, done)], _GAP
         if sentence.kind == "row":
             gap = f"|{_GAP}"
-        elif sentence.kind != "code" and text.count("**", start, end) % 2:  # It shares its bold.
-            if text.count("**", text.rfind("\n", 0, start) + 1, start) % 2:
-                before, gap = before.rstrip(" "), f"** {_GAP}"
+        elif sentence.kind != "code" and (mark := _shared_mark(text[start:end])):
+            if text.count(mark, text.rfind("\n", 0, start) + 1, start) % 2:
+                before, gap = before.rstrip(" "), f"{mark} {_GAP}"
             else:
-                gap, end = f"{_GAP}**", len(text) - len(text[end:].lstrip(" "))
+                gap, end = f"{_GAP}{mark}", len(text) - len(text[end:].lstrip(" "))
         pieces += [before, gap]
         done = end
     return "".join([*pieces, text[done:]])
 
 
+def _shared_mark(sentence: str) -> str:
+    """Of emphasis that it opens or closes for other sentences too."""
+    if sentence.count("**") % 2:
+        return "**"
+    return "*" if sentence.count("*") % 2 and "*" in (sentence[0], sentence[-1]) else ""
+
+
 def _drop_children(lines: list[_Line]) -> None:
-    parent = None
+    parent: _Line | None = None
     for line in (line for line in lines if line.text.strip()):
-        if parent is not None and line.indent > parent:
+        if not (parent and parent.item and line.indent > parent.indent):
+            parent = line if line.gone else None
+        elif line.item or line.gone or FENCED.match(line.text):
             line.gone = True
-        else:
-            parent = line.indent if line.gone and line.item else None
+        else:  # The item goes on in this line, which takes its place.
+            parent.text, parent.gone = parent.item[0] + line.text.lstrip(), False
+            line.gone, parent = True, None
 
 
 def _drop_introductions(lines: list[_Line]) -> None:
@@ -110,11 +123,14 @@ def _still_leads(line: _Line, gone: _Line, following: _Line | None) -> bool:
     is_row = bool(following and "|" in following.text)
     if TABLE_RULE.match(line.text):
         return is_row
-    if TABLE_RULE.match(gone.text):
+    if TABLE_RULE.match(gone.text) or _UNDERLINE.match(gone.text):
         return False
+    if _UNDERLINE.match(line.text):
+        return following is not None
     if level := line.level:
         return following is not None and (following.level or 8) > level
-    if not _INTRODUCES.search(line.text):
+    is_parent = line.item and gone.item and gone.indent > line.indent and line.text[-1].isalpha()
+    if not (is_parent or _INTRODUCES.search(line.text)):
         return True
     if line.item:
         return bool(following and following.indent > line.indent)
@@ -140,8 +156,8 @@ def _joined(lines: list[_Line]) -> str:
     kept: list[str] = []
     after_gap = False
     for line in lines:
-        is_blank = not line.text.strip()
-        if not (line.gone or (is_blank and after_gap and not "".join(kept[-1:]).strip())):
+        is_blank = not line.text.strip(" \t\r>")
+        if not (line.gone or (is_blank and after_gap and not "".join(kept[-1:]).strip(" \t\r>"))):
             kept.append(re.sub(rf"(?:[ \t]*{_GAP})+(?=\s*$)|{_GAP}[ \t]*", "", line.text))
         after_gap = line.gone or (after_gap and is_blank)
     return "\n".join(kept).rstrip()

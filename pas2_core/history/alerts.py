@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
+from pas2_core.intervals import chance_of_at_least
 from pas2_core.settings.history import EVERY_TAG
 
 from . import statistics
 from .database import Database
-from .intervals import chance_of_at_least
 from .models import Filter, Group
 from .schema import HOUR, alert_messages, alerts
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, Field
 
 from pas2_core.errors import InvalidRequest, PAS2Error
+from pas2_core.intervals import Share as Share
 from pas2_core.models import CheckResult, Status, Verdict
 from pas2_core.models.progress import ENDED
 from pas2_core.models.request import MAX_TAGS
@@ -128,14 +129,6 @@ class StoredCheck(BaseModel):
 class Page(BaseModel):
     checks: list[StoredCheck]
     next_cursor: str | None
-
-
-class Share(BaseModel):
-    """A rate with its 95% interval. All three are null when there is nothing to count."""
-
-    rate: float | None = None
-    low: float | None = None
-    high: float | None = None
 
 
 class Group(Share):

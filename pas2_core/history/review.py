@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select, text
 
+from pas2_core.intervals import share
+
 from . import expiry, statistics
-from .intervals import share
 from .models import PASSED, Filter, Mistakes, ReviewFigures, Share, StoredCheck
 from .schema import PER_SECOND, UNLABELLED_TEXT, checks
 from .selection import selection

@@ -24,10 +24,10 @@ from sqlalchemy import (
 )
 
 from pas2_core.errors import InvalidRequest
+from pas2_core.intervals import share
 from pas2_core.models.result import FAULTS
 
 from .database import is_sqlite
-from .intervals import share
 from .models import MAX_FILTER_CHARS, TAG_NAME, Facets, Filter, Group, checked_text
 from .schema import DAY, HOUR, PER_SECOND, checks, joined_tags, mixed_totals, tags, totals
 from .selection import field_conditions, position_range, selection

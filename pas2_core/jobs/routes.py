@@ -32,8 +32,8 @@ class Route(NamedTuple):
 
     @classmethod
     def read(cls, stored: str) -> Self:
-        target, paraphraser, judge, verifiers, steering, *_ = *json.loads(stored), {}
-        return cls(target, paraphraser, judge, verifiers, steering)
+        fields = json.loads(stored)
+        return cls._make([*fields, {}][: len(cls._fields)])
 
     def stored(self) -> str:
         """The route as a JSON list, which is the last part of a queue's name."""

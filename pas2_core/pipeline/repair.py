@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from pas2_core.detection.case import Case, CaseAnswer, Finding
-from pas2_core.detection.claims import read_answer
+from pas2_core.detection.claims import Span, read_answer
 from pas2_core.detection.repair import without_claims
 from pas2_core.detection.scorers.chat.document import document
 from pas2_core.models import Chat, Claim, Message, Prompt
@@ -19,9 +19,13 @@ is silent. Keep all else as it is: the answer's language, tone and formatting. R
 corrected answer and nothing else."""
 
 
-def with_bad_claims_removed(text: str, claims: list[Claim]) -> str | None:
-    """None unless a supported claim is left."""
-    left = without_claims(text, [(c.start, c.end) for c in claims if c.status != "supported"])
+def with_bad_claims_removed(
+    text: str, claims: list[Claim], bad: list[Span] | None = None
+) -> str | None:
+    """None unless a supported claim is left. `bad` is by default all the others."""
+    left = without_claims(
+        text, bad or [(c.start, c.end) for c in claims if c.status != "supported"]
+    )
     kept = (claim.text for claim in claims if claim.status == "supported")
     has_substance = any(each in left and not each.rstrip("*_").endswith(":") for each in kept)
     return left if left != text and has_substance and not read_answer(left).is_refusal else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
 from pas2_core.detection.claims import Span, read_answer, sentences_of
 from pas2_core.detection.exact.citations import end_with_markers
@@ -18,8 +19,10 @@ JudgePart = Callable[[str, Span | None], CheckResult]
 #: After white space, this shows whether the next word would begin a new sentence.
 _NEXT_SENTENCE = "The rest"
 _JSON = re.compile(r'\s*(?:\{|\[\s*(?:[{"]|$))')
-_OPEN_MARKER = re.compile(r"\s*[\[【][^\]】\n]{0,80}\Z")
-_LAST_ROWS = re.compile(r"^(?: *\|.*\n)*(?: *\|.*)?\Z", re.MULTILINE)
+_OPEN_MARKER = re.compile(r"[\[【][^\]】\n]{0,80}\Z")
+#: In the last line, which may go on to more sentences within the brackets or the quotation.
+_OPEN_ASIDE = re.compile(r'(?:\([^()\n]{0,400}|“[^”\n]{0,400}|(?<!\S)"[^"\n]{0,400})\Z')
+_MAY_HAVE_ENDED = re.compile(r"(?:[^\w\s,;:–-][ \t]*\s|\n\s*\n)\Z")
 
 
 def advance(
@@ -34,8 +37,9 @@ def advance(
     readable, until = (text, len(text)) if ended else _whole_sentences(text)
     if until <= progress.settled and not ended:
         return progress
-    # A marker that came late belongs to the sentence before it.
-    since = progress.settled - (end_with_markers(text, progress.settled) > progress.settled)
+    since = progress.settled
+    if end_with_markers(text, since) > since:  # It came late, and belongs to the sentence before.
+        since = max((each.start for each in sentences_of(text[:since])), default=0)
     as_a_whole = ended and (not progress.settled or read_answer(text).is_refusal)
     part = judge(readable, None if as_a_whole else (since, until))
     if part.verdict == "inconclusive":
@@ -51,8 +55,8 @@ def advance(
     is_over = ended or not goes_on or bool(found and not repair)
     if is_over:
         result.original_response = result.answers[0].text = text
-        if repair and result.verdict == "hallucination":
-            result.repaired_response = with_bad_claims_removed(text[:until], result.claims)
+        if repair and bad:
+            result.repaired_response = with_bad_claims_removed(text[:until], result.claims, bad)
     shown = shown if goes_on else progress.shown
     return StreamProgress(settled=until, shown=shown, bad=bad, result=result, is_over=is_over)
 
@@ -61,13 +65,16 @@ def _whole_sentences(text: str) -> tuple[str, int]:
     """A text to read them in, and the end of the last that asserts something by itself."""
     if _JSON.match(text):
         return text, 0
-    text = _OPEN_MARKER.sub("", text)
+    if unclosed := _OPEN_MARKER.search(text) or _OPEN_ASIDE.search(text):
+        text = text[: unclosed.start()].rstrip() + " The" * (unclosed.re is _OPEN_ASIDE)
     if (fences := [*FENCED.finditer(text)]) and not fences[-1][2]:
         text = text[: fences[-1].start()]
-    if rows := _LAST_ROWS.search(text):
-        whole = rows[0].split("\n")[:-1]
-        text = text[: text.rfind("\n") + 1 if any(map(TABLE_RULE.match, whole)) else rows.start()]
-    readable = text + _NEXT_SENTENCE * text[-1:].isspace()
+    *lines, unended = text.split("\n")
+    if "|" in unended or not unended:  # A row is whole at its end, and a header only above a rule.
+        rows = list(takewhile(lambda line: "|" in line, reversed(lines)))
+        held = [] if any(map(TABLE_RULE.match, rows)) else rows
+        text = "".join(f"{line}\n" for line in lines[: len(lines) - len(held)])
+    readable = text + _NEXT_SENTENCE * bool(_MAY_HAVE_ENDED.search(text[-100:]))
     last = max((each.start for each in sentences_of(readable)), default=0)
     return readable, len(_before(readable, last))
 

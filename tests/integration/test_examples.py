@@ -75,7 +75,7 @@ def test_the_backend_pages_python_runs_as_printed(fleet):
 
 
 def test_the_guard_pages_python_runs_as_printed(fleet):
-    [block] = re.findall(
+    block, *_ = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs" / "guard.md").read_text(), re.DOTALL
     )
     patient = block.replace("    judge_model=", "    timeout=60, judge_model=")

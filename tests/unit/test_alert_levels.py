@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pas2 import Settings
 from pas2_core.errors import SettingsError
-from pas2_core.history.intervals import chance_of_at_least
+from pas2_core.intervals import chance_of_at_least
 
 
 @pytest.mark.parametrize(

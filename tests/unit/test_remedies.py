@@ -86,6 +86,10 @@ def test_right_markers_and_those_with_no_list_pass(answer, context):
         ("A is.\n\nSee:\n\n|a|b|\n|-|-|\n|x|@|", "A is."),
         ("A is. Run:\n```sh\n@\n```\nB is.", "A is.\nB is."),
         ("**@ A is.** B is.", "**A is.** B is."),
+        ("1. **Wrapping.** @\n2. B is.", "1. B is."),
+        ("- Wrapping\n  - @\n- B is.", "- B is."),
+        ("1. @\n   A is.\n2. B is.", "1. A is.\n2. B is."),
+        ("> @\n>\n> *@ A is.*", "> *A is.*"),
         ('{"a": "@", "b": 1}', ""),
     ],
 )
@@ -148,6 +152,20 @@ def test_a_stream_shows_all_that_is_right_and_nothing_of_the_rest(size):
         mended.shown == ANSWER.replace("2. @\n3.", "2.").rstrip() == mended.result.repaired_response
     )
     assert [claim.text for claim in mended.result.claims if claim.fault] == [BAD]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Right. Delivery costs $12. Bye.",
+        "Delivery costs $12. Unused items can be returned within 30\nweeks. That is all.",
+        "Delivery costs $12. (Express delivery costs $20. It is $77 to wrap.) That is all.",
+        "Delivery costs $12.\n\nKind | Cost\n---|---\nWrapping | $77\nDelivery | $12\n",
+    ],
+)
+def test_a_stream_ends_as_the_whole_answer_does(answer):
+    whole = ENGINE.check(request(answer, repair=True))
+    assert streamed(answer, 1, repair=True).shown == (whole.repaired_response or answer)
 
 
 PIECES = [

@@ -64,16 +64,19 @@ def test_the_answer_is_what_the_application_returned_and_not_a_later_or_an_inner
     tool = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "refund"}
     spans = [
         span(T, 1, 9, search()),
-        span(T, 2, 9, genai_call(WRONG, f"{PASSAGE} {QUESTION}")),
-        span(T, 3, 4, genai_call("Inside a tool.")),
-        span(T, 4, 9, tool, failed=True),
+        span(T, 2, 9, tool, failed=True),
+        span(T, 3, 9, genai_call(WRONG, f"{PASSAGE} {QUESTION}")),
+        span(T, 4, 6, genai_call("Inside a tool.")),
+        span(T, 6, 9, tool | {"gen_ai.tool.call.result": f"Sent: {WRONG}"}),
     ]
     assert request_of(*spans).response == WRONG
-    returned = chain | {"output.value": json.dumps({"answer": WRONG, "sources": []})}
-    request = request_of(*spans, span(T, 5, 9, genai_call("A title")), span(T, 9, None, returned))
-
-    assert (request.query, request.response) == (QUESTION, WRONG)
-    assert request.tool_turns[-1].content.startswith("Error")
+    root = span(T, 9, None, chain | {"output.value": "<generator object chat at 0x7f>"})
+    assert request_of(*spans, root).response == WRONG
+    for output in ({"answer": WRONG}, {"final": WRONG}, WRONG):
+        root = span(T, 9, None, chain | {"output.value": json.dumps(output)})
+        request = request_of(*spans, span(T, 5, 9, genai_call("You")), root)
+        assert (request.query, request.response) == (QUESTION, WRONG)
+        assert request.tool_turns[-1].content.startswith("Error")
 
 
 @pytest.mark.parametrize(

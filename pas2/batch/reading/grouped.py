@@ -8,6 +8,7 @@ from dataclasses import asdict
 from itertools import chain, groupby
 from typing import Any
 
+from pas2_core.columns import field_value
 from pas2_core.conversation.shapes.runs import spans_in
 from pas2_core.conversation.traces import Span, trace_fields
 from pas2_core.errors import InvalidRequest
@@ -17,6 +18,7 @@ from .rows import Row
 
 #: Columns of open-rag-eval, whose rows with one `query_id` each hold one passage.
 _PASSAGE_COLUMNS = {"query_id", "passage_id", "passage"}
+_EXPORTS = {"resourceSpans", "resource_spans"}
 #: What a trace's row holds that its check is made from.
 _TRACE_COLUMNS = {"input", "output", "inputs", "outputs", "observations", "child_runs"}
 
@@ -28,7 +30,7 @@ def grouped_rows(rows: Iterator[Row]) -> Iterator[Row]:
         first.append(row)
         if not row.problem:
             break
-    if not any(key for row in first[-1:] for key, _ in _pieces(row)):
+    if not any(_EXPORTS & row.values.keys() or _pieces(row)[0][0] for row in first[-1:]):
         yield from chain(first, rows)
         return
     with closing(sqlite3.connect("")) as spool:  # On disk, as a trace's rows may lie far apart.
@@ -63,13 +65,15 @@ def _pieces(row: Row) -> list[tuple[str | None, dict[str, Any]]]:
     """Each with the key that it shares with the rest of its check, if it is not whole."""
     if row.problem:
         return [(None, asdict(row))]
-    if row.values.keys() >= _PASSAGE_COLUMNS:
+    if row.values.keys() >= _PASSAGE_COLUMNS and row.values["query_id"] not in ("", None):
         return [(f"{row.values['query_id']} {row.values.get('query_run')}", asdict(row))]
     try:
         spans = list(spans_in(row.values))
     except InvalidRequest as error:
         return [(f"line {row.line}", asdict(Row(row.line, problem=str(error))))]
-    is_export = bool(row.values.keys() & {"resourceSpans", "resource_spans", "attributes"})
+    if not spans:
+        return [] if _EXPORTS & row.values.keys() else [(None, asdict(row))]
+    is_export = bool(row.values.keys() & {*_EXPORTS, "attributes"})
     own = asdict(Row(row.line, {} if is_export else row.values))
     return [
         (
@@ -77,7 +81,7 @@ def _pieces(row: Row) -> list[tuple[str | None, dict[str, Any]]]:
             (own if not at else {"line": row.line}) | {"span": span.model_dump()},
         )
         for at, span in enumerate(spans)
-    ] or [(None, asdict(row))]
+    ]
 
 
 def _joined(pieces: list[dict[str, Any]]) -> Row:
@@ -86,6 +90,9 @@ def _joined(pieces: list[dict[str, Any]]) -> Row:
     first = rows[0]
     if first.values.keys() >= _PASSAGE_COLUMNS:
         values = {k: v for row in rows[::-1] for k, v in row.values.items() if v not in ("", None)}
+        for name in values.keys() & {"query", "generated_answer", "response"}:
+            if any(row.values.get(name) not in ("", None, values[name]) for row in rows):
+                return Row(first.line, values, f"rows with this query_id differ in their {name}")
         context = [
             {"id": str(r.values["passage_id"]), "text": r.values["passage"] or ""} for r in rows
         ]
@@ -101,7 +108,10 @@ def _joined(pieces: list[dict[str, Any]]) -> Row:
     values = {k: v for k, v in root.values.items() if k not in _TRACE_COLUMNS}
     values["id"] = spans[0].trace or None
     try:
-        request = parse_request(trace_fields(spans))
+        fields = trace_fields(spans)
+        if not fields["context"] and values.get("context"):
+            fields["context"] = field_value("context", values.pop("context"))
+        request = parse_request(fields)
     except InvalidRequest as error:
         return Row(first.line, values, str(error), fields={"query": ""})
     return Row(first.line, values, fields=request.model_dump(exclude_defaults=True))

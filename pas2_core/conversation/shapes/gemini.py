@@ -16,6 +16,9 @@ def item(given: dict[str, Any], chat: Conversation) -> bool:
             chat.fail(f"the prompt was blocked: {why}")
         case {"candidates": list(candidates)} if all(map(_is_candidate, candidates)):
             candidate = _on_the_wire(next(iter(candidates), None))
+            if not chat.said and (calls := objects(value.get("automaticFunctionCallingHistory"))):
+                chat.read(calls)
+                chat.close()
             chat.go_on("assistant")
             chat.content(without_nulls(candidate.get("content")).get("parts"))
             grounding = _on_the_wire(candidate.get("groundingMetadata"))
@@ -24,7 +27,7 @@ def item(given: dict[str, Any], chat: Conversation) -> bool:
                 chat.document(found.get("text"), found.get("title") or found.get("uri"))
             about = value.get("modelVersion"), value.get("responseId")
             chat.ended(candidate.get("finishReason"), *about)
-        case {"usageMetadata": _, "modelVersion": _}:
+        case {"usageMetadata": _}:
             pass
         case {"contents": contents} if chat.speaker == "user":
             config = value | _on_the_wire(value.get("config"))
@@ -70,7 +73,9 @@ def block(given: dict[str, Any], chat: Conversation) -> bool:
 
 def _is_candidate(candidate: object) -> bool:
     found = _on_the_wire(candidate)
-    return isinstance(found.get("content"), dict) or "finishReason" in found
+    return isinstance(found.get("content"), dict) or bool(
+        found.keys() & {"finishReason", "groundingMetadata"}
+    )
 
 
 def _on_the_wire(value: object) -> dict[str, Any]:

@@ -9,6 +9,8 @@ _MEDIA = (
     *("image_url", "image", "input_image", "audio", "input_audio", "video", "video_url"),
     *("file", "input_file", "document_url"),
 )
+#: The helper repeats each chunk in events of these kinds.
+_HELPER_EVENTS = ("content.", "refusal.", "tool_calls.", "logprobs.")
 _REASONING = ("thinking", "redacted_thinking", "reasoning", "reasoning_content", "reasoning_text")
 
 
@@ -18,6 +20,10 @@ def item(value: dict[str, Any], chat: Conversation) -> bool:
             choices or value.keys() & {"object", "usage", "model", "prompt_filter_results"}
         ):
             _completion(value, chat)
+        case {"type": "chunk", "chunk": dict(chunk)}:  # The SDK's `stream` helper.
+            _completion({"choices": []} | chunk, chat)
+        case {"type": str(kind)} if kind.startswith(_HELPER_EVENTS):
+            pass
         case {"role": name} if role := role_named(name):
             chat.begin(role)
             if role == "tool":
@@ -51,6 +57,8 @@ def message(value: dict[str, Any], chat: Conversation) -> None:
     if isinstance(refusal := value.get("refusal"), str) and refusal and not value.get("content"):
         chat.say(refusal)
         chat.outcome = "refused"
+    for cited in objects(without_nulls(value.get("context")).get("citations")):  # Azure's.
+        chat.document(cited.get("content"), cited.get("title"))
     if value.get("images"):  # Ollama's.
         chat.attachment()
     calls = value.get("tool_calls") or []

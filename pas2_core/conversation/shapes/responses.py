@@ -17,8 +17,7 @@ def item(value: dict[str, Any], chat: Conversation) -> bool:
             "model" not in value
         ):
             chat.go_on("assistant")
-            if "".join(chat.pieces[-1:]).endswith((".", "!", "?", ":", "。")):
-                chat.say("\n\n")
+            chat.paragraph()
             chat.content(value.get("content"))
         case {"type": "function_call" | "custom_tool_call", "name": name}:
             chat.call(value.get("call_id"), name, value.get("arguments", value.get("input")))

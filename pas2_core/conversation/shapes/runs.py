@@ -37,7 +37,9 @@ def spans_in(row: dict[str, Any]) -> Iterator[Span]:
             yield Span(trace=trace, id="trace", kind="chain", end="~", **own)
             for number, each in enumerate(objects(observations)):
                 yield _langfuse({"id": number, "parentObservationId": "trace"} | each, trace)
-        case {"traceId": trace, "type": str(), "id": _}:
+        case {"traceId": trace, "type": str(kind), "id": _} if kind in ("SPAN", "EVENT") or (
+            kind.isupper() and kind_named(kind) != "other"
+        ):
             yield _langfuse(row, str(trace))
 
 

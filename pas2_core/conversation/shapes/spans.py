@@ -59,12 +59,17 @@ def span_fields(attributes: Mapping[str, Any]) -> dict[str, Any]:
         said = said[:1]  # The others are further choices.
     found = [each.get("document", each) for each in _numbered(attributes, "retrieval.documents.")]
     given = first("gen_ai.tool.call.arguments", "input.value", "traceloop.entity.input")
-    result = first("gen_ai.tool.call.result", "gen_ai.retrieval.documents", "output.value")
+    result = first(
+        "gen_ai.tool.call.result",
+        "gen_ai.retrieval.documents",
+        "output.value",
+        "traceloop.entity.output",
+    )
     fields = {
         "kind": kind,
         "name": text("gen_ai.tool.name", "tool.name", "traceloop.entity.name"),
         "input": asked or given,
-        "output": said or found or result or first("traceloop.entity.output"),
+        "output": said or found or result,
         "model": model,
         "call_id": text("gen_ai.tool.call.id", "tool.id", "tool_call.id"),
         "finish_reason": text(

@@ -36,6 +36,7 @@ def markers_of(text: str, claim: Sentence) -> list[re.Match[str]]:
         marker
         for marker in (found if claim.kind != "code" else ())
         if not text.count("`", claim.start, marker.start()) % 2
+        and marker[1] != "0"
         and not (marker[1][0].isdecimal() and marker[0] in claim.text)
     ]
 
@@ -44,10 +45,13 @@ def wrong_citation(
     markers: Sequence[re.Match[str]], match: Match, passages: Sequence[Passage], index: Index
 ) -> str | None:
     """What is wrong with the markers of a claim that the evidence supports."""
+    if len(passages) == 1 and not passages[0].id and "\n" in passages[0].text.strip():
+        return None  # One text that holds them all.
+    sources = {id(unit.source): unit.source for unit in index.units}.values()
     cited: set[int] = set()
     for marker in markers:
         for numbers in _named(marker[1], passages):
-            if not numbers and not any(marker[0] in passage.text for passage in passages):
+            if not numbers and not any(marker[0] in source.text for source in sources):
                 return f"The answer cites {marker[0]}, and there is no such passage."
             cited |= numbers
     units: dict[int, list[Unit]] = {}

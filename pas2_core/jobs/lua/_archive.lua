@@ -16,7 +16,7 @@ local ARCHIVE_KEYS_LAST = 30 * DAY
 -- this long.
 local SHORTEST_ABSENCE = 3600 * 1000
 local SUMMARY_FIELDS = {'verdict', 'hallucination_detected', 'hallucination_score',
-  'confidence_score', 'methods', 'judge', 'screened', 'usage', 'timings', 'created_at',
+  'confidence_score', 'methods', 'judge', 'judge_version', 'screened', 'usage', 'timings', 'created_at',
   'finished_at'}
 
 local function decoded(json)

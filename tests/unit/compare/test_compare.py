@@ -10,7 +10,7 @@ from pas2.batch.results import ResultRow
 from pas2.batch.spreadsheet import Sheet
 from pas2.cli.compare import compare
 from pas2.compare import CompareError, compare_runs
-from pas2.compare.intervals import paired_difference, share
+from pas2_core.intervals import paired_difference, share
 
 VERDICTS = {".": "consistent", "X": "hallucination", "r": "refused", "?": "inconclusive"}
 

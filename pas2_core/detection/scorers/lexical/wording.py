@@ -52,9 +52,10 @@ class Compared:
 def compared(reading: Reading, index: Index, yes_or_no: bool | None = None) -> list[Compared]:
     """One for each claim of the original. `yes_or_no` is its answer, if it says no more."""
     claims = reading.case.original.claims
-    if yes_or_no is not None:
+    is_whole = reading.case.original.within is None
+    if yes_or_no is not None and is_whole:
         return [_bare_reply(index.match(claims[0], reading.question), yes_or_no, index)]
-    is_bare = len(claims) == 1 and len(claims[0].text.split()) <= _BARE_REPLY
+    is_bare = is_whole and len(claims) == 1 and len(claims[0].text.split()) <= _BARE_REPLY
     found = [_compared(checked, index, is_bare) for checked in reading.checked(claims, index)]
     if not index.is_answer:
         # A wrong figure counts in a courtesy or a disclaimer too.

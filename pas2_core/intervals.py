@@ -2,9 +2,17 @@
 
 import math
 
-from .models import Share
+from pydantic import BaseModel
 
 _Z_95 = 1.959963984540054
+
+
+class Share(BaseModel):
+    """A rate with its 95% interval. All three are null when there is nothing to count."""
+
+    rate: float | None = None
+    low: float | None = None
+    high: float | None = None
 
 
 def share(count: int, total: int) -> Share:
@@ -16,6 +24,19 @@ def share(count: int, total: int) -> Share:
     reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
     low, high = centre - reach if count else 0.0, centre + reach if count < total else 1.0
     return Share(rate=rate, low=low, high=high)
+
+
+def paired_difference(worse: int, better: int, pairs: int) -> Share:
+    """The change in a rate, from the pairs that changed each way, with Bonett and Price's interval.
+
+    That is Wald's interval with one more pair changed each way, so that it holds for few pairs.
+    """
+    if not pairs:
+        return Share()
+    up, down = (worse + 1) / (pairs + 2), (better + 1) / (pairs + 2)
+    margin = _Z_95 * math.sqrt((up + down - (up - down) ** 2) / (pairs + 2))
+    low, high = max(-1.0, up - down - margin), min(1.0, up - down + margin)
+    return Share(rate=(worse - better) / pairs, low=low, high=high)
 
 
 def chance_of_at_least(count: int, total: int, rate: float) -> float:
