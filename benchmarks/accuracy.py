@@ -2,16 +2,18 @@
 
     python -m benchmarks.accuracy DATA_FOLDER JUDGE PART [SET...]
 
-PART is dev, for choosing rules and thresholds, or test. With `nli`, test takes about 25 minutes.
+PART is dev, for choosing rules and thresholds, or test. With `nli`, test takes about 20 minutes.
+The last two columns are the right and the wrong answers that it would settle as a screen.
 """
 
+import random
 import re
 import sys
 import time
 from pathlib import Path
 from statistics import correlation, fmean
 
-from pas2.engine import Engine
+from pas2.engine import Engine, silent
 from pas2.evaluation.metrics import auroc
 from pas2_core.settings import Settings
 from training import public
@@ -21,6 +23,7 @@ GROUNDING = [
     *("mtrag_right", "agent_turns"),
 ]
 CONSISTENCY = ["evouna", "sac3", "wikibio", "czech_simpleqa"]
+MOST_ROWS = 120
 SENTENCE = re.compile(r"[^\n]+?(?:[.!?](?=\s)|$)", re.MULTILINE)
 
 
@@ -42,6 +45,14 @@ def sentences(row, result):
         )
 
 
+def checked(engine, row):
+    """Its result, in which `screened` says whether this judge would have settled it."""
+    state = engine.begin(public.request_of(row))
+    result = engine.run(state, silent, engine)
+    result.screened = engine.judges.would_skip(state, state.models.judge)
+    return result
+
+
 def report(name, judged, seconds):
     # SAC3 labels a refusal as wrong.
     judged = [
@@ -60,6 +71,11 @@ def report(name, judged, seconds):
         *(f"{fmean(flags):.0%}" if flags else "-" for flags in (caught, alarms)),
         area([pair for own in parts for pair in own]),
         f"{seconds / len(judged):.3f}",
+        *(
+            f"{fmean(own):.0%}" if own else "-"
+            for wrong in (False, True)
+            for own in [[result.screened for row, result in judged if row["hallucinated"] == wrong]]
+        ),
     ]
     if name == "wikibio":
         shares = [fmean(wrong for _, wrong in own) for own in parts]
@@ -76,7 +92,8 @@ def main():
     for name in names or GROUNDING + CONSISTENCY:
         started = time.perf_counter()
         rows = public.rows(Path(folder), name, part)
-        judged = [(row, engine.check(public.request_of(row))) for row in rows]
+        rows = random.Random(0).sample(rows, min(len(rows), MOST_ROWS))
+        judged = [(row, checked(engine, row)) for row in rows]
         report(name, judged, time.perf_counter() - started)
 
 

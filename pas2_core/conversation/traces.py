@@ -112,7 +112,7 @@ def parsed(value: object) -> Any:
     """Tracers keep lists and objects as JSON text."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{", '"')):
         with suppress(ValueError, RecursionError):
-            return json.loads(value)
+            return json.loads(value, strict=False)
     return value
 
 

@@ -4,11 +4,11 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain, groupby
 from typing import Any
 
-from pas2_core.columns import field_value
+from pas2_core.columns import column_key, field_value
 from pas2_core.conversation.shapes.runs import spans_in
 from pas2_core.conversation.traces import Span, trace_fields
 from pas2_core.errors import InvalidRequest
@@ -65,8 +65,10 @@ def _pieces(row: Row) -> list[tuple[str | None, dict[str, Any]]]:
     """Each with the key that it shares with the rest of its check, if it is not whole."""
     if row.problem:
         return [(None, asdict(row))]
-    if row.values.keys() >= _PASSAGE_COLUMNS and row.values["query_id"] not in ("", None):
-        return [(f"{row.values['query_id']} {row.values.get('query_run')}", asdict(row))]
+    cells = {column_key(name): value for name, value in row.values.items()}
+    if cells.keys() >= _PASSAGE_COLUMNS and cells["query_id"] not in ("", None):
+        key = f"{cells['query_id']} {cells.get('query_run')}"
+        return [(key, asdict(replace(row, values=cells)))]
     try:
         spans = list(spans_in(row.values))
     except InvalidRequest as error:

@@ -30,6 +30,10 @@ def span_fields(attributes: Mapping[str, Any]) -> dict[str, Any]:
     def first(*names: str) -> Any:
         return next((attributes[n] for n in names if attributes.get(n) not in (None, "")), None)
 
+    def listed(name: str) -> list[Any] | None:
+        """An exporter's limit on attributes may have cut the JSON short."""
+        return found if isinstance(found := parsed(first(name)), list) else None
+
     def text(*names: str) -> str | None:
         found = first(*names)
         found = found[0] if isinstance(found, list) and found else found
@@ -40,14 +44,14 @@ def span_fields(attributes: Mapping[str, Any]) -> dict[str, Any]:
     if kind in ("other", "aside"):
         return {"kind": kind}
     asked = (
-        parsed(first("gen_ai.input.messages"))
+        listed("gen_ai.input.messages")
         or _messages(attributes, "llm.input_messages.")
         or _messages(attributes, "gen_ai.prompt.")
     )
     if isinstance(asked, list) and (system := parsed(first("gen_ai.system_instructions"))):
         asked = [{"role": "system", "content": system}, *asked]
     said = (
-        parsed(first("gen_ai.output.messages"))
+        listed("gen_ai.output.messages")
         or _messages(attributes, "llm.output_messages.")
         or _messages(attributes, "gen_ai.completion.")
     )
