@@ -8,6 +8,7 @@ from pas2_core.training.example import RIGHT, Example
 #: In thousands. Scenes have one for each 150 tokens of length, as short ones teach more a token.
 TOKENS = {
     "scenes": (275, 610, 290, 70),
+    "written": (110,),
     "ragtruth_qa": (115,),
     "ragtruth_summary": (72,),
     "ragtruth_data": (100,),

@@ -9,11 +9,13 @@ from pas2_core.models import Chat
 from ...calibration import logistic
 from ...case import THRESHOLD, Case, CaseAnswer, Finding
 from ...claims import Sentence, Span
-from ...evidence.search import Index
+from ...evidence.search import Index, is_testimony
 from ...exact import Checked, Fault
 from ...exact.fault import Kind
 from ...verdict import Agreement, Clash, Comparison, Support, conclude
 from ..lexical import Consistency
+from ..lexical.actions import action_not_taken
+from ..lexical.contradictions import contradiction
 from ..reading import Reading
 from .model import Model, Odds
 from .sharing import Read, SharedModel
@@ -27,13 +29,19 @@ _FAULT_WEIGHTS: dict[Kind, float] = {
     "other_record": 1.5,
     "altered_quotation": 2.0,
     "missing_identifier": 2.0,
+    "action_not_taken": 2.0,
+    "contradicted": 3.0,
 }
+#: Added to that if the evidence has something else in the claim's place.
+_RIVAL_WEIGHT = 1.5
+#: The checks of `facts` that raise so few false alarms that they are worth adding to the model.
+_PLAIN_CHECKS = (contradiction, action_not_taken)
 #: The least risk of a claim whose identifier is not the one that the evidence gives.
 _OTHER_IDENTIFIER = 0.75
 #: The model reads at most this many other answers. Words and figures are compared with all.
 _MOST_ANSWERS = 5
 #: The share of the risk of two answers that comes from comparing their words and figures.
-_BY_WORDS = 0.3
+_BY_WORDS = 0.7
 #: The least risk of two answers with a conflict that the model cannot explain away.
 _CERTAIN = 0.8
 _SURE = 0.9
@@ -76,15 +84,21 @@ class NliJudge:
 
     def _grounded(self, claims: list[Checked], reading: Reading, read: Read) -> Iterator[Support]:
         for claim, odds in zip(claims, self._odds(claims, reading.evidence, read), strict=True):
+            plain = (check(claim.match, reading.evidence) for check in _PLAIN_CHECKS)
+            claim.faults.extend(filter(None, plain))
             risk = _with_faults(odds.wrong, claim.faults)
             if risk > THRESHOLD or odds.supported >= odds.no_claim:
                 against = [
                     fault.against for fault in claim.faults if fault.against and risk > THRESHOLD
                 ]
-                units = against or claim.match.quoted or claim.match.ranked[:1]
+                nearest = [*filter(is_testimony, claim.match.ranked)][:1]
+                units = against or claim.match.quoted or nearest
                 contradicted = bool(against) or odds.contradicted > odds.wrong / 2
                 evidence = [unit.evidence() for unit in dict.fromkeys(units)]
-                fault = "action_not_taken" if odds.not_done > odds.wrong / 3 else None
+                not_done = odds.not_done > odds.wrong / 3 or any(
+                    each.kind == "action_not_taken" for each in claim.faults
+                )
+                fault = "action_not_taken" if not_done else None
                 yield Support(claim.match.claim, risk, contradicted, evidence, fault=fault)
 
     def _odds(self, claims: list[Checked], index: Index, read: Read) -> Iterator[Odds]:
@@ -144,7 +158,10 @@ def _with_faults(risk: float, faults: Sequence[Fault]) -> float:
     if not faults:
         return risk
     log_odds = math.log((risk + 1e-9) / (1 - risk + 1e-9))
-    raised = logistic(log_odds + max(_FAULT_WEIGHTS[fault.kind] for fault in faults))
+    raised = logistic(
+        log_odds
+        + max(_FAULT_WEIGHTS[each.kind] + _RIVAL_WEIGHT * bool(each.against) for each in faults)
+    )
     certain = any(fault.kind == "missing_identifier" and fault.against for fault in faults)
     return max(raised, _OTHER_IDENTIFIER * certain)
 
