@@ -21,7 +21,7 @@ from pas2_core.models import (
 )
 from pas2_core.pipeline.judge import Judges
 from pas2_core.pipeline.paraphrase import paraphrase
-from pas2_core.pipeline.planner import another_round, next_steps
+from pas2_core.pipeline.planner import CLOSING_STAGES, another_round, next_steps
 from pas2_core.pipeline.respond import respond
 from pas2_core.providers.registry import Providers
 from pas2_core.settings import Settings
@@ -85,9 +85,8 @@ class Engine:
                 state.paraphrased = wider
             else:
                 break
-        report("responses_complete")
-
-        report("judging")
+        for stage in CLOSING_STAGES:
+            report(stage)
         result = steps.judge(state)
         result.timings.total += responding - result.timings.respond
         result.timings.respond = responding

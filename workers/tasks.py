@@ -11,7 +11,7 @@ from pas2_core.jobs.steps import Lease
 from pas2_core.logs import current_job
 from pas2_core.models import JUDGE, PARAPHRASE, CheckResult, Step, StepKind, Usage
 from pas2_core.pipeline.paraphrase import paraphrase
-from pas2_core.pipeline.planner import another_round, next_steps
+from pas2_core.pipeline.planner import CLOSING_STAGES, another_round, may_ask_again, next_steps
 from pas2_core.pipeline.respond import respond
 from pas2_core.settings.judge_registry import cost_of_judge
 
@@ -109,8 +109,8 @@ def _judge(runtime: Runtime, lease: Lease, chat: StepChat) -> str:
     if wider := another_round(state, runtime.judges.is_clear):
         runtime.dispatcher.send(runtime.steps.commit_paraphrases(lease, wider, Usage()))
         return "another round"
-    if lease.record.answered != lease.record.total:  # Events held back until now.
-        runtime.steps.report(lease, "responses_complete", "judging")
+    if may_ask_again(state):
+        runtime.steps.report(lease, *CLOSING_STAGES)
     in_python = cost_of_judge(state.models.judge).holds_interpreter and not interactive
     with runtime.bulk_judging if in_python else nullcontext():
         result = runtime.judges.judge(state, chat, ticket)

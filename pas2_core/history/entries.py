@@ -2,9 +2,12 @@
 
 import json
 import logging
+from contextlib import suppress
+from typing import Any
 
 from pas2_core.jobs.archive import Entry
-from pas2_core.models import CheckResult
+from pas2_core.jobs.keeping import summary_of
+from pas2_core.models import CheckRequest, CheckResult
 
 from .models import EndedCheck
 
@@ -13,7 +16,7 @@ log = logging.getLogger(__name__)
 
 def ended_check(entry: Entry) -> EndedCheck:
     """The entry as a check, with its text only if the job's record is still there and readable."""
-    summary = entry.summary
+    summary = _summary(entry)
     check = EndedCheck(
         id=entry.job_id,
         project=entry.project,
@@ -36,3 +39,14 @@ def ended_check(entry: Entry) -> EndedCheck:
         fields = {"verdict": "inconclusive", "original_query": "", "job_id": entry.job_id}
         check.result = CheckResult.model_validate(fields | summary)
     return check
+
+
+def _summary(entry: Entry) -> dict[str, Any]:
+    if entry.request and "verdict" not in entry.summary:
+        with suppress(ValueError):  # `ended_check` reports a record that is unreadable.
+            return summary_of(
+                CheckRequest.model_validate_json(entry.request, extra="ignore"),
+                json.loads(entry.models or "{}").get("target"),
+                CheckResult.model_validate_json(entry.result) if entry.result else None,
+            )
+    return entry.summary

@@ -25,10 +25,12 @@ class Entry(NamedTuple):
     batch: str | None
     status: Status
     ended: float
-    #: The result's fields that hold no users' text, and the `model` whose answer was checked.
+    #: From `keeping.summary_of`. A job that no worker ended has only its `tags` here.
     summary: dict[str, Any]
     request: bytes | None
     result: bytes | None
+    #: The job's `Models`, as JSON, if it was ever admitted.
+    models: bytes | None = None
 
 
 class Erasure(NamedTuple):
@@ -173,11 +175,13 @@ class Archive:
                 break
             with self._link.redis() as redis, redis.pipeline(transaction=False) as pipe:
                 for entry in wanting:
-                    pipe.hmget(key_of(entry), "ended", "request", "result")
+                    pipe.hmget(key_of(entry), "ended", "request", "result", "models")
                 records = pipe.execute()
-            for entry, (ended, request, result) in zip(wanting, records, strict=True):
+            for entry, (ended, request, result, models) in zip(wanting, records, strict=True):
                 if ended and int(ended) == milliseconds(entry.ended):  # A retried job ends again.
-                    entries[entry.id] = entry._replace(request=request, result=result)
+                    entries[entry.id] = entry._replace(
+                        request=request, result=result, models=models
+                    )
         return list(entries.values())
 
 

@@ -111,6 +111,8 @@ class JobRecord(BaseModel):
     #: How many answers the job has once the present order is done, and after every round.
     answered: int | None = None
     total: int | None = None
+    #: The planner's `may_ask_again`, when it made the present order.
+    held_back: bool = False
     #: `answer:SLOT`: a respond step's output, `Collected`, as JSON.
     answer: dict[int, str] = {}
     #: `owner:STEP`: the attempt that holds the step's lease.

@@ -4,7 +4,7 @@ A script names what it uses, and this module turns the names into Redis's positi
 
     -- include: a, b   brings in `_a.lua` and `_b.lua`, after `_base.lua`
     key.NAME           a key of keys.py, which is then declared to Redis
-    args.NAME          a keyword argument of `Link.run`, as text
+    args.NAME          a keyword argument of `Link.run`, or a limit of keeping.py, as text
     rest               the list of its other arguments
 """
 
@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from pas2_core.errors import PAS2Error
 
+from .keeping import LIMITS
 from .keys import pattern_of
 
 FOLDER = Path(__file__).with_name("lua")
@@ -36,6 +37,7 @@ class Script(NamedTuple):
 
     def words(self, prefix: str, named: Mapping[str, Word], rest: Sequence[Word]) -> list[Word]:
         """What follows the script in an `EVAL` command."""
+        named = {**LIMITS, **named}
         keys = [prefix + pattern.format_map(named) for pattern in self.key_patterns]
         return [len(keys), *keys, prefix, *(named[name] for name in self.argument_names), *rest]
 

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from pas2_core.models import (
     FORMAT_VERSION,
+    CheckRequest,
     CheckResult,
     CheckState,
     Collected,
@@ -20,11 +21,12 @@ from pas2_core.models import (
 )
 from pas2_core.models.progress import OPENING_STAGES
 from pas2_core.models.state import StreamProgress
-from pas2_core.pipeline.planner import next_steps, step_after
+from pas2_core.pipeline.planner import may_ask_again, next_steps, step_after
 from pas2_core.settings import Settings
 
 from .connection.link import Link, milliseconds, patiently
 from .fleet import Profile
+from .keeping import summary_of
 from .record import JobRecord, Paid, failure_of
 from .requirements import requirements_of
 from .scripts import Word
@@ -225,6 +227,7 @@ class Steps:
             verdict=result.verdict,
             error=result.error.code if result.error else "",
             result=result.model_dump_json(),
+            summary=json.dumps(summary_of(lease.state.request, lease.state.models.target, result)),
             retention=self._retention,
         )
         return bool(ended), bool(backlog)
@@ -233,11 +236,19 @@ class Steps:
         """End a job as `internal_error`, with whatever can still be read of it."""
         error = failure_of("internal_error")
         try:
-            result = JobRecord.read(self._stored(job_id)).state().unjudged(error)
+            state = JobRecord.read(self._stored(job_id)).state()
+            request, target, result = state.request, state.models.target, state.unjudged(error)
         except Exception:  # The record may be the very thing that is broken.
+            request, target = CheckRequest(query="?"), None
             result = CheckResult(verdict="inconclusive", original_query="", error=error)
         result.job_id, result.finished_at = job_id, time.time()
-        self._save("fail", id=job_id, result=result.model_dump_json(), retention=self._retention)
+        self._save(
+            "fail",
+            id=job_id,
+            result=result.model_dump_json(),
+            summary=json.dumps(summary_of(request, target, result)),
+            retention=self._retention,
+        )
 
     def reap(
         self, groups: Mapping[str, Mapping[str, float]]
@@ -293,7 +304,11 @@ def _order(state: CheckState) -> dict[str, Any]:
     if follow := step_after(state):
         order["follow"] = follow.name
     if (total := state.most_answers) is not None:
-        order |= {"total": total, "answered": len(state.slots())}
+        order |= {
+            "total": total,
+            "answered": len(state.slots()),
+            "held_back": int(may_ask_again(state)),
+        }
     return order
 
 

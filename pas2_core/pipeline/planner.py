@@ -26,6 +26,9 @@ from pas2_core.settings import needs_model
 #: Every kind of step, in the order in which a check takes them.
 STEP_ORDER: tuple[StepKind, ...] = ("paraphrase", "respond", "judge")
 
+#: The progress that a check reports once it is sure to need no more answers.
+CLOSING_STAGES = ("responses_complete", "judging")
+
 _ANY_ANSWER = Collected(answer=Answer(query="", text="?", outcome="ok"))
 
 
@@ -47,6 +50,11 @@ def step_after(state: CheckState) -> Step | None:
     return following
 
 
+def may_ask_again(state: CheckState) -> bool:
+    """Whether paraphrases are spare. `CLOSING_STAGES` then wait, lest progress run backwards."""
+    return bool(not state.failure and state.paraphrased and state.paraphrased.spare)
+
+
 def another_round(
     state: CheckState, is_clear: Callable[[CheckState], bool] = lambda state: False
 ) -> Paraphrased | None:
@@ -56,7 +64,7 @@ def another_round(
     Each round doubles the paraphrases, so that even 20 take few rounds.
     """
     paraphrased = state.paraphrased
-    if state.failure or not (paraphrased and paraphrased.spare):
+    if not (paraphrased and may_ask_again(state)):
         return None
     if state.answers()[0].outcome not in ("ok", "supplied", "cut_off") or is_clear(state):
         return None

@@ -1,14 +1,11 @@
 -- include: archive, events, release, reserved
 -- Helpers that end a job, and tell its batch, the feed, webhooks and the history.
 
--- How many ids `ended` and `failed` keep.
-local RECENT_JOBS = 1000
-
 local function is_live(status) return status == 'queued' or status == 'running' end
 
 -- Remove the fields that only a running job needs. The result has a copy of them.
 local function forget_work(job_key)
-  local fields = {'plan', 'plan_id', 'lacking', 'follow', 'total', 'answered', 'group'}
+  local fields = {'plan', 'plan_id', 'lacking', 'follow', 'total', 'answered', 'held_back', 'group'}
   for _, field in ipairs(redis.call('HKEYS', job_key)) do
     if string.find(field, ':', 1, true) then fields[#fields + 1] = field end
   end
@@ -31,7 +28,7 @@ local function count_ended(id, status, outcome, retention)
   redis.call('PEXPIRE', key.totals, retention)
   local recent = status == 'failed' and key.failed or key.ended
   redis.call('LPUSH', recent, id)
-  redis.call('LTRIM', recent, 0, RECENT_JOBS - 1)
+  redis.call('LTRIM', recent, 0, args.recent_jobs - 1)
   redis.call('PEXPIRE', recent, retention)
 end
 
@@ -52,7 +49,7 @@ end
 -- End a live job. `outcome` is its verdict, or "cancelled". Its retention starts here.
 -- Redis does not undo a script that fails, so the status changes last: until then, fail.lua can
 -- still end the job.
-local function close(id, status, outcome, retention)
+local function close(id, status, outcome, retention, summary)
   local job_key = key_of('job', id)
   local job = read(job_key, 'queue', 'key', 'batch', 'events', 'reserved')
   if not release(id) then leave_queue(id, job.queue) end
@@ -63,5 +60,5 @@ local function close(id, status, outcome, retention)
   redis.call('HSET', job_key, 'status', status, 'outcome', outcome, 'ended', now, 'events', events)
   redis.call('PEXPIRE', job_key, retention)
   notify(job_key, 'end')
-  archive_ended(id, retention)
+  archive_ended(id, retention, summary)
 end

@@ -5,6 +5,7 @@
 --   follow     the step that runs once they have all ended, if the planner knows it
 --   total      how many answers the check can have, once that is known
 --   answered   how many it has when these steps have ended
+--   held_back  1 if the planner holds back the progress that follows them
 -- Returns how many orders the job has had, and the steps that need a message.
 local function record_order(id, order, within)
   local job_key = key_of('job', id)
@@ -23,9 +24,9 @@ local function record_order(id, order, within)
   if order.follow and lacking == ',' then set_due(id, order.follow, 0) end
   if order.total then
     redis.call('HSET', job_key, 'lacking', lacking, 'follow', order.follow or '',
-      'total', order.total, 'answered', order.answered)
+      'total', order.total, 'answered', order.answered, 'held_back', order.held_back)
     local events = redis.call('HGET', job_key, 'events')
-    local complete = lacking == ',' and order.answered == order.total
+    local complete = lacking == ',' and order.held_back == 0
     emit(job_key, events, event_once(events, 'getting_responses', 0, order.total)
       .. (complete and event_once(events, 'responses_complete') or ''))
   end

@@ -8,9 +8,9 @@
 --
 -- Returns 1 if the worker holds the duty.
 even_when_full()
-redis.call('SET', key.archive_kept, now, 'PX', ARCHIVE_KEYS_LAST)
+redis.call('SET', key.archive_kept, now, 'PX', args.archive_kept_for)
 for _, name in ipairs({key.archive_ended, key.archive_erasures}) do
-  redis.call('PEXPIRE', name, ARCHIVE_KEYS_LAST)
+  redis.call('PEXPIRE', name, args.archive_kept_for)
 end
 local holder = key_of('archive', 'turn', args.duty)
 if (redis.call('GET', holder) or args.worker) ~= args.worker then return 0 end

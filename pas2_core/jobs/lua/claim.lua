@@ -10,7 +10,7 @@
 --
 -- Returns "claimed", the time and the record, or else why there is nothing to do.
 local owner_field = 'owner:' .. args.step
-local job = read(key.job, 'status', 'version', 'abort', 'events', 'total', 'answered', owner_field)
+local job = read(key.job, 'status', 'version', 'abort', 'events', 'held_back', owner_field)
 if not job.status then return {'deleted'} end
 if tonumber(job.version) > tonumber(args.format) then return {'left for a newer worker'} end
 if job.status == 'cancelled' then return {'cancelled'} end
@@ -22,8 +22,7 @@ if not redis.call('ZSCORE', key.steps, args.id .. ':' .. args.step) then return 
 even_when_full()
 redis.call('HSET', key.job, owner_field, args.owner)
 set_due(args.id, args.step, args.lease)
--- While wordings are held back, another round may come first, and progress must not run backwards.
-if args.stage ~= '' and not job.abort and job.answered == job.total then
+if args.stage ~= '' and not job.abort and job.held_back ~= '1' then
   emit(key.job, job.events, event_once(job.events, args.stage))
 end
 return {'claimed', now, redis.call('HGETALL', key.job)}

@@ -8,8 +8,8 @@
 --
 -- Returns whether that step is now due.
 local answer_field = 'answer:' .. args.slot
-local job = read(key.job, 'status', 'plan_id', 'lacking', 'follow', 'total', 'answered', 'events',
-  answer_field)
+local job = read(key.job, 'status', 'plan_id', 'lacking', 'follow', 'total', 'answered', 'held_back',
+  'events', answer_field)
 if job.status ~= 'running' then return 0 end
 -- This very call may have arrived twice.
 if job[answer_field] == args.answer then return job.lacking == ',' end
@@ -26,7 +26,7 @@ clear_due(args.id, args.step)
 local _, left = string.gsub(lacking, '%d+', '')
 local events = event('responses_progress', job.answered - left, job.total, args.slot)
 if left == 0 then
-  if job.answered == job.total then events = events .. event_once(job.events, 'responses_complete') end
+  if job.held_back ~= '1' then events = events .. event_once(job.events, 'responses_complete') end
   set_due(args.id, job.follow, args.lease)
 end
 emit(key.job, job.events, events)

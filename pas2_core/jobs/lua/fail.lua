@@ -4,6 +4,7 @@
 --
 -- args.id          the job
 -- args.result      an inconclusive result
+-- args.summary     what the history keeps for good: see ../keeping.py
 -- args.retention   how long the job is kept from now
 --
 -- Returns whether this ended the job.
@@ -14,6 +15,6 @@ if job.feed then pcall(add_to_feed, args.id, args.retention) end
 if job.webhook then pcall(add_to_webhooks, args.id) end
 pcall(count_ended, args.id, 'failed', 'inconclusive', args.retention)
 redis.call('HSET', key.job, 'result', args.result, 'error', 'internal_error')
-close(args.id, 'failed', 'inconclusive', args.retention)
+close(args.id, 'failed', 'inconclusive', args.retention, args.summary)
 forget_work(key.job)
 return 1

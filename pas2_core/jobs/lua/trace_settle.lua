@@ -7,7 +7,7 @@ local is_new = redis.call('HGET', trace_key, 'counted') ~= args.outcome
 if is_new then
   local this_hour = key_of('traced', math.floor(now / 3600000))
   redis.call('HINCRBY', this_hour, args.outcome, 1)
-  redis.call('EXPIRE', this_hour, 7200)
+  redis.call('PEXPIRE', this_hour, args.traced_kept_for)
   redis.call('HINCRBY', key.totals, 'traces|' .. args.outcome, 1)
   redis.call('PEXPIRE', key.totals, args.retention)
 end
