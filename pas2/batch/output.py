@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from pas2_core.drafts import replacing
+
 from .errors import BatchError
 from .journal import Journal
 from .run_settings import REPAIR
@@ -124,20 +126,15 @@ class Output:
                 os.fsync(file.fileno())
 
     def _replace(self) -> None:
-        target = self._path.resolve()
-        draft = self._journal.path.with_name(self._journal.path.name + "-draft")
         through = size = 0
-        try:
+        with replacing(self._path, Path(f"{self._journal.path}-draft")) as draft:
             with draft.open("wb") as file:
                 for number, row in self._rows(0):
                     through, size = number, size + file.write(row)
                 file.flush()
                 os.fsync(file.fileno())
             with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+                shutil.copymode(self._path, draft)
         self._through, self._size, self._outdated = through, size, False
 
     def _signature(self) -> tuple[int, ...] | None:

@@ -19,6 +19,7 @@ from pas2.batch.output import check_name
 from pas2.batch.reading import FORMATS, Dialect
 from pas2_core.columns import MAPPABLE, column_key
 from pas2_core.models import MAX_PARAPHRASES, parse_request
+from pas2_core.settings.history import share_of
 
 from .batch_run import BatchRun
 from .local import local_option
@@ -52,10 +53,7 @@ def _mapping(ctx: click.Context, _: click.Parameter, pairs: Iterable[str]) -> di
 def _rate(ctx: click.Context, _: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
-    try:
-        rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        rate = math.nan
+    rate = share_of(text)
     if not 0 <= rate <= 1:
         raise click.BadParameter("must be a share from 0 to 1, such as 0.05, or a percentage: 5%.")
     return rate

@@ -4,7 +4,6 @@ import base64
 import hashlib
 import html
 import json
-import os
 import re
 from collections.abc import Callable
 from importlib.resources import files
@@ -13,6 +12,7 @@ from string import Template
 from typing import Any
 
 from pas2.batch.read_back import read_results
+from pas2_core.drafts import replacing
 from pas2_core.errors import PAS2Error
 
 from .digest import DETAILS, Digest
@@ -112,14 +112,8 @@ def check_target(page: Path, signature: bytes) -> None:
 
 
 def write_page(page: Path, content: bytes) -> None:
-    """Write a draft and rename it, so that a full disk leaves the earlier page whole."""
-    target = page.resolve()
-    draft = target.with_name(f".pas2-report-{os.getpid()}")
     try:
-        try:
+        with replacing(page) as draft:
             draft.write_bytes(content)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise ReportError(f"{page} cannot be written: {error.strerror}.") from error

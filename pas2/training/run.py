@@ -20,6 +20,7 @@ from pas2_core.detection.case import Case
 from pas2_core.detection.scorers.encoder import files, load
 from pas2_core.detection.scorers.encoder.tokens import Vocabulary
 from pas2_core.detection.ticket import Ticket
+from pas2_core.drafts import replacing
 from pas2_core.models import CheckState, Paraphrased
 from pas2_core.pipeline.cases import case_of, sort_answers
 from pas2_core.settings import Settings
@@ -129,8 +130,8 @@ class Training:
         steps = self.track(fit(network, batches, _RATE, done), label, len(batches) - done)
         for step, _ in enumerate(steps, done + 1):
             if step % _CHECKPOINT_STEPS == 0 or step == len(batches):
-                network.save(draft := self.work / "draft")
-                draft.replace(self.work / files.ADAPTER)
+                with replacing(self.work / files.ADAPTER) as draft:
+                    network.save(draft)
                 self._save(state | {"steps": step})
 
     def _batches(
@@ -189,5 +190,5 @@ class Training:
         return state if state.get("run") == run else {"run": run}
 
     def _save(self, state: dict[str, Any]) -> None:
-        (draft := self.work / "draft").write_text(json.dumps(state))
-        draft.replace(self.work / "state.json")
+        with replacing(self.work / "state.json") as draft:
+            draft.write_text(json.dumps(state))

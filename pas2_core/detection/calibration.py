@@ -7,6 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
+from pas2_core.drafts import replacing
 from pas2_core.errors import SettingsError, first_problem
 
 FORMAT_VERSION = 1
@@ -53,10 +54,8 @@ class Calibration(BaseModel):
         return logistic(self.slope * log_odds(score) + self.intercept)
 
     def save(self, path: Path) -> None:
-        """In one step, since a worker may be starting."""
-        partial = path.with_name(f".{path.name}.partial")
-        partial.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        partial.replace(path)
+        with replacing(path) as draft:  # A worker may be starting.
+            draft.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -1,7 +1,6 @@
 """Stores projects with their tokens and limits in the history's database."""
 
 import json
-import re
 import secrets
 import threading
 import time
@@ -14,14 +13,13 @@ from sqlalchemy import Connection, Row, select
 
 from pas2_core.errors import InvalidRequest, first_problem
 from pas2_core.jobs.projects import ProjectLimits
-from pas2_core.jobs.submitting import DEFAULT_PROJECT
+from pas2_core.jobs.submitting import DEFAULT_PROJECT, PROJECT_NAME
 
 from .database import Database, HistoryUnavailable
 from .inserting import upsert
 from .schema import projects, settings
 
 TOKEN_PREFIX = "pas2_"
-_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 #: How long a look-up waits for the database before it answers from the last copy.
 _PATIENCE = 1.0
 #: How long a look-up waits in a process that has no copy of the projects yet.
@@ -99,7 +97,7 @@ class Projects:
 
     def add(self, name: str, **limits: Any) -> str:
         """Create a project. Returns its token, which cannot be read again."""
-        if not _NAME.fullmatch(name):
+        if not PROJECT_NAME.fullmatch(name):
             raise InvalidRequest(
                 "A project's name has up to 64 small letters, digits, dots, - and _, "
                 "and starts with a letter or a digit.",
@@ -162,7 +160,7 @@ class Projects:
 
 def _existing(connection: Connection, name: str) -> Project:
     named = _WITH_REMOVALS.where(projects.c.name == name)
-    if not _NAME.fullmatch(name) or (row := connection.execute(named).first()) is None:
+    if not PROJECT_NAME.fullmatch(name) or (row := connection.execute(named).first()) is None:
         raise InvalidRequest(f"There is no project {name!r}. See `pas2 projects list`.", "name")
     return _project(row)
 

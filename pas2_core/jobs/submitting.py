@@ -21,7 +21,7 @@ from .routes import queue_fields
 
 DEFAULT_PROJECT = "default"
 #: A project's name becomes part of a queue's name, so its characters are limited.
-_PROJECT = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
+PROJECT_NAME = re.compile(r"[a-z0-9][a-z0-9_.-]{0,63}")
 
 
 class BudgetSpent(BacklogFull):
@@ -44,7 +44,7 @@ ANYBODY = Origin()
 
 
 def checked_project(name: str) -> str:
-    if not isinstance(name, str) or not _PROJECT.fullmatch(name):
+    if not isinstance(name, str) or not PROJECT_NAME.fullmatch(name):
         raise InvalidRequest(
             "project: a name has up to 64 small letters, digits, dots, - and _", "project"
         )

@@ -21,14 +21,19 @@ def _levels(value: object) -> object:
     levels = {}
     for part in parts:
         tag, _, level = part.rpartition("=")
-        try:
-            share = float(level.removesuffix("%")) / (100 if level.endswith("%") else 1)
-        except ValueError:
-            share = 0
+        share = share_of(level)
         if not 0 < share < 1:
             raise ValueError("must be a rate between 0 and 1, such as 0.2, 20% or feature=0.2")
         levels[tag.strip() or EVERY_TAG] = share
     return levels
+
+
+def share_of(text: str) -> float:
+    """Read `0.05` or `5%`. Anything else is NaN, which lies in no range."""
+    try:
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        return float("nan")
 
 
 class HistorySettings(BaseModel):

@@ -55,17 +55,8 @@ def test_a_house_rule_is_learned_through_a_kill_and_workers_use_it(stack):
 def test_what_cannot_teach_is_refused_before_any_model_is_loaded(stack):
     write(stack.folder, rows(12))
     assert "too few labels" in stack.run("train", "labels.jsonl", "-o", "ours").stderr
-    stack.run(
-        "batch",
-        "labels.jsonl",
-        "-o",
-        "out.jsonl",
-        "--judge",
-        "facts",
-        "--method",
-        "grounding",
-        "--local",
-    )
+    stack.worker(judge_model="facts")
+    stack.run("batch", "labels.jsonl", "-o", "out.jsonl", "--method", "grounding")
     assert "no chat model judged" in stack.run("train", "out.jsonl", "-o", "ours").stderr
     lacking = stack.run("eval", "labels.jsonl", "--judge", "nli:./ours")
     assert (lacking.returncode, "no such folder" in lacking.stderr) == (2, True)

@@ -101,11 +101,17 @@ def test_failures_outlast_flower_and_lead_to_their_job(stack, flower, page):
     wait_until(lambda: stack.redis.client.exists("pas2:flower:failures"))
 
     flower.process.kill()
+    (stack.folder / "in.csv").write_text("question\nWill this row fail unheard?\n")
+    stack.run("batch", "in.csv", "-o", "later.jsonl")
+    later = json.loads((stack.folder / "later.jsonl").read_text())["job_id"]
     unheard = stack.client().submit("Does this fail while Flower is down?")
     assert unheard.result(60).verdict == "inconclusive"
-    flower.start().await_states({f"{id}-judge": "FAILURE" for id in (freed, unheard.id)})
+    flower.start().await_states({f"{id}-judge": "FAILURE" for id in (freed, later, unheard.id)})
     flower.open("/tasks?state=FAILURE")
-    expect(page.locator("tr", has_text="FAILURE")).to_contain_text(["bad_request"] * 2)
+    expect(page.locator("tr", has_text="FAILURE")).to_contain_text(["bad_request"] * 3)
+    for words, found in ("timeout", 0), ("bad_request", 3):
+        page.get_by_role("searchbox").fill(words)
+        expect(page.locator("tr", has_text="FAILURE")).to_have_count(found)
 
     flower.open(f"/task/{freed}-judge")
     page.get_by_role("link", name=freed, exact=True).click()

@@ -149,6 +149,12 @@ def test_paraphrases_warnings_and_job_ids_are_searched(page, tmp_path):
     assert listed(page) == ["odd"]
 
 
+def test_a_rows_number_finds_that_row_alone(page, tmp_path):
+    show(page, save(tmp_path / "out.jsonl", [row(n, "Why in 1912?", 0.2) for n in ("12", "112")]))
+    page.fill("#search", "12")
+    assert listed(page) == ["12"]
+
+
 def test_on_a_phone_the_list_is_in_sight(page, tmp_path):
     page.set_viewport_size({"width": 375, "height": 667})
     show(page, save(tmp_path / "out.jsonl", ROWS))

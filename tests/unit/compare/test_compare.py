@@ -90,6 +90,8 @@ def test_an_interval_holds_its_rate_at_the_extremes():
             0,
             1,
         ),
+        # Two samples, whose equal numbers stand for different questions.
+        ([("4", "A?", "X"), ("9", "B?", ".")], [("2", "B?", "."), ("4", "C?", ".")], 0, 1),
         # Real ids win over a repeated or a reworded question.
         ([("x", "A?", "X"), ("y", "A?", ".")], [("y", "A?", "."), ("x", "Again A?", "X")], 0, 0),
         ([("70", "A?", ".")], [("70", "Again A?", "X")], 1, 0),
@@ -122,7 +124,9 @@ def test_what_is_left_out_or_differs_is_said(saved):
         assert part in said
 
 
-def test_a_screen_is_not_another_judge(saved):
+def test_a_screen_or_a_refusal_is_not_another_judge(saved):
+    refusing = [*rows("..")[:1], *rows(".r", judge="refusals")[1:]]
+    assert "different judges" not in run(saved("..", refusing)).stdout
     screened = [*rows("..", judge="a:b")[:1], *rows("..", screened=True)[1:]]
     assert compare_runs(*saved(rows("..", judge="a:b"), screened)).warnings == []
 
@@ -188,6 +192,12 @@ def test_the_page_shows_flipped_rows_side_by_side_as_text(saved, page, tmp_path)
     assert [page.locator(part).count() for part in ("#better .check", "img")] == [1, 0]
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_the_page_says_when_it_shortens_an_answer(saved, page, tmp_path):
+    run(saved(".", rows("X", original_response="Long. " * 2000)), "-o", tmp_path / "page.html")
+    page.goto((tmp_path / "page.html").as_uri())
+    assert "from 12,000 characters" in page.locator("#worse").inner_text()
 
 
 @pytest.mark.parametrize(
