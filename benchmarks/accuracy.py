@@ -88,7 +88,8 @@ def main():
         sys.exit(__doc__)
     folder, judge, part, *names = sys.argv[1:]
     engine = Engine(Settings.load(judge_model=judge))
-    print("| Set | Rows (wrong) | Length | AUROC | Caught | False alarms | Sentences | Seconds |")
+    print("| Set | Rows (wrong) | Length | AUROC | Caught | False alarms | Sentences |", end="")
+    print(" Seconds | Right, settled | Wrong, settled |")
     for name in names or GROUNDING + CONSISTENCY:
         started = time.perf_counter()
         rows = public.rows(Path(folder), name, part)

@@ -1,6 +1,6 @@
 """How long a first command takes in a fresh clone with empty caches, and then again.
 
-    python3 run.py benchmark first_run                            a grounded check: no key, no model
+    python3 run.py benchmark first_run                            a grounded check by the trained judge
     python3 run.py benchmark first_run --local --against 65575a5  the local model, paired
 
 It clones the last commit, and uses the network. `--against` takes a revision or the folder of
@@ -21,7 +21,7 @@ from tests.support.stack import ROOT, clean_env
 from .rig import machine
 
 GROUNDED = [
-    *("check", "When did the bridge open?", "--method", "grounding", "--judge", "facts"),
+    *("check", "When did the bridge open?", "--method", "grounding", "--judge", "nli"),
     *("--context", "The bridge opened in 1932.", "--response", "It opened in 1923."),
 ]
 LOCAL = ["check", "--local", "Who won the 1931 Nobel Prize in Literature?"]

@@ -92,6 +92,14 @@ def test_grounding_reads_meaning(check, claim, supported):
     assert (judged.status == "supported") == supported
 
 
+def test_a_claim_in_quite_other_words_quotes_its_own_evidence(check):
+    policy = "Refunds go to the original payment method. Monthly plans are not refundable."
+    reply = "We'll send it to the card you paid with. You also get a free hat."
+    backed, invented = check("Can I get a refund?", reply, context=policy).claims
+    assert [quote.text for quote in backed.evidence] == [policy[:42]]
+    assert (invented.status, invented.evidence) == ("unsupported", [])
+
+
 def test_courtesies_are_no_claims_and_a_fact_inside_one_is(check):
     reply = (
         "Oh dear, that must have been a long meeting! The mayor backed the plan. "

@@ -10,12 +10,14 @@ from ...calibration import logistic
 from ...case import THRESHOLD, Case, CaseAnswer, Finding
 from ...claims import Sentence, Span
 from ...evidence.search import Index, is_testimony
+from ...evidence.units import Unit
 from ...exact import Checked, Fault
 from ...exact.fault import Kind
 from ...verdict import Agreement, Clash, Comparison, Support, conclude
 from ..lexical import Consistency
 from ..lexical.actions import action_not_taken
 from ..lexical.contradictions import contradiction
+from ..lexical.wording import compared
 from ..reading import Reading
 from .model import Model, Odds
 from .sharing import Read, SharedModel
@@ -38,10 +40,13 @@ _RIVAL_WEIGHT = 1.5
 _PLAIN_CHECKS = (contradiction, action_not_taken)
 #: The least risk of a claim whose identifier is not the one that the evidence gives.
 _OTHER_IDENTIFIER = 0.75
+#: Among so many units, the model looks for the one that a claim says in other words.
+_MOST_CANDIDATES = 3
 #: The model reads at most this many other answers. Words and figures are compared with all.
 _MOST_ANSWERS = 5
-#: The share of the risk of two answers that comes from comparing their words and figures.
-_BY_WORDS = 0.7
+#: The share of the risk of two answers that comes from comparing their words and figures: as a
+#: rule, and for two short replies of which the model is at least `_SURE`.
+_BY_WORDS, _BY_WORDS_IF_SURE = 0.7, 0.4
 #: The least risk of two answers with a conflict that the model cannot explain away.
 _CERTAIN = 0.8
 _SURE = 0.9
@@ -60,10 +65,15 @@ class NliJudge:
 
     def finding(self, case: Case) -> Finding:
         reading = Reading(case)
-        agreement = by_words = Consistency(reading).agreement if case.others else None
+        answers = Consistency(reading)
+        agreement = by_words = answers.agreement
         original = case.original
         sentences = original.parsed.sentences if self._model.is_trained else original.claims
         claims = reading.checked(sentences, reading.evidence) if case.sources else []
+        if claims and answers.yes_or_no is not None:  # The model is poor at a bare yes or no.
+            claims[0].faults.extend(
+                compared(reading, reading.evidence, answers.yes_or_no)[0].faults
+            )
         with self._shared.in_line(case.ticket) as read:
             grounded = list(self._grounded(claims, reading, read)) if claims else []
             if agreement and agreement.by_claims:
@@ -83,7 +93,8 @@ class NliJudge:
         return finding
 
     def _grounded(self, claims: list[Checked], reading: Reading, read: Read) -> Iterator[Support]:
-        for claim, odds in zip(claims, self._odds(claims, reading.evidence, read), strict=True):
+        planner = self._planner(reading.evidence)
+        for claim, odds in zip(claims, _odds(claims, planner, read), strict=True):
             plain = (check(claim.match, reading.evidence) for check in _PLAIN_CHECKS)
             claim.faults.extend(filter(None, plain))
             risk = _with_faults(odds.wrong, claim.faults)
@@ -91,9 +102,10 @@ class NliJudge:
                 against = [
                     fault.against for fault in claim.faults if fault.against and risk > THRESHOLD
                 ]
-                nearest = [*filter(is_testimony, claim.match.ranked)][:1]
-                units = against or claim.match.quoted or nearest
                 contradicted = bool(against) or odds.contradicted > odds.wrong / 2
+                units = against or claim.match.quoted
+                if not units and (contradicted or risk <= THRESHOLD):
+                    units = _reworded(claim, planner, read, risk > THRESHOLD)
                 evidence = [unit.evidence() for unit in dict.fromkeys(units)]
                 not_done = odds.not_done > odds.wrong / 3 or any(
                     each.kind == "action_not_taken" for each in claim.faults
@@ -101,26 +113,15 @@ class NliJudge:
                 fault = "action_not_taken" if not_done else None
                 yield Support(claim.match.claim, risk, contradicted, evidence, fault=fault)
 
-    def _odds(self, claims: list[Checked], index: Index, read: Read) -> Iterator[Odds]:
-        """Of long evidence only a part is read, so a claim that it is silent on gets another."""
-        planner = Planner(index, self._model.room, self._model.size_of)
-        for group in planner.groups(claims):
-            units = planner.choose(group)
-            odds = read(planner.window(group, units))
-            silent = [at for at, own in enumerate(odds) if own.wrong > THRESHOLD > own.contradicted]
-            if silent and not planner.is_whole:
-                again = [group[at] for at in silent]
-                second = read(planner.window(again, planner.choose(again, set(units))))
-                for at, own in zip(silent, second, strict=True):
-                    odds[at] = min(odds[at], own, key=lambda each: each.wrong)
-            yield from odds
+    def _planner(self, index: Index) -> Planner:
+        return Planner(index, self._model.room, self._model.size_of)
 
     def _claim_by_claim(self, by_words: Agreement, reading: Reading, read: Read) -> Agreement:
         comparisons, columns = list(by_words.comparisons), []
         for number in _evenly(len(comparisons)):
             index = reading.others[number]
             claims = reading.checked(reading.case.original.claims, index)
-            columns.append(list(self._odds(claims, index, read)))
+            columns.append(list(_odds(claims, self._planner(index), read)))
             clashes = [
                 Clash("sentence", _span([claim.match.claim]), (unit.start, unit.end))
                 for claim, odds in zip(claims, columns[-1], strict=True)
@@ -144,7 +145,10 @@ class NliJudge:
                 comparisons.append(comparison)
                 continue
             (odds,) = read(replies_window(original, other))
-            risk = _blended(comparison.risk, odds.wrong)
+            is_sure = max(odds.contradicted, 1 - odds.wrong) >= _SURE
+            risk = _blended(
+                comparison.risk, odds.wrong, _BY_WORDS_IF_SURE if is_sure else _BY_WORDS
+            )
             # The model is poor at figures.
             if any(clash.kind in ("date", "number") for clash in comparison.clashes):
                 risk = max(risk, _CERTAIN * odds.wrong**0.1)
@@ -152,6 +156,31 @@ class NliJudge:
             clashes = (comparison.clashes or [whole]) if risk > THRESHOLD else []
             comparisons.append(Comparison(risk, clashes))
         return by_words._replace(comparisons=comparisons)
+
+
+def _odds(claims: list[Checked], planner: Planner, read: Read) -> Iterator[Odds]:
+    """Of long evidence only a part is read, so a claim that it is silent on gets another."""
+    for group in planner.groups(claims):
+        units = planner.choose(group)
+        odds = read(planner.window(group, units))
+        silent = [at for at, own in enumerate(odds) if own.wrong > THRESHOLD > own.contradicted]
+        if silent and not planner.is_whole:
+            again = [group[at] for at in silent]
+            second = read(planner.window(again, planner.choose(again, set(units))))
+            for at, own in zip(silent, second, strict=True):
+                odds[at] = min(odds[at], own, key=lambda each: each.wrong)
+        yield from odds
+
+
+def _reworded(claim: Checked, planner: Planner, read: Read, is_wrong: bool) -> list[Unit]:
+    """The unit that backs or refutes a claim, where none has enough of its words to be quoted."""
+
+    def bearing(unit: Unit) -> float:
+        (odds,) = read(planner.window([claim], [unit]))
+        return odds.contradicted if is_wrong else odds.supported
+
+    candidates = [*filter(is_testimony, claim.match.ranked)][:_MOST_CANDIDATES]
+    return [max(candidates, key=bearing)] if len(candidates) > 1 else candidates
 
 
 def _with_faults(risk: float, faults: Sequence[Fault]) -> float:
@@ -171,8 +200,8 @@ def _disagreement(odds: Odds) -> float:
     return odds.contradicted + (odds.wrong - odds.contradicted) / 2
 
 
-def _blended(by_words: float, by_model: float) -> float:
-    return _BY_WORDS * by_words + (1 - _BY_WORDS) * by_model
+def _blended(by_words: float, by_model: float, share: float = _BY_WORDS) -> float:
+    return share * by_words + (1 - share) * by_model
 
 
 def _evenly(count: int) -> range:
