@@ -63,11 +63,11 @@ def extras_for(arguments: list[str], settings: Mapping[str, str]) -> set[str]:
     said = " ".join(words).lower()
     extras = {extra for extra, signs in CALLED_FOR_BY.items() if any(s in said for s in signs)}
     for judge in filter(None, map(NLI_JUDGE.fullmatch, words)):
-        # Only a model that PAS2 trained runs without PyTorch.
-        plain = (
-            judge[2]
-            and not Path(judge[2][1:].strip("'\""), "adapter.safetensors").expanduser().exists()
-        )
+        # Only a plain NLI model, from the hub or from a folder, needs PyTorch.
+        name = (judge[2] or "")[1:].strip("'\"")
+        folder = Path(name).expanduser()
+        is_folder = name.startswith(("/", ".", "~")) or folder.is_dir()
+        plain = name and (not is_folder or (folder / "config.json").exists())
         extras |= {"nli", "train"} if plain else {"nli"}
     extras |= {"nli", "train"} if arguments[:1] == ["train"] else set()
     only_checks = not arguments or arguments[0] == "check" or arguments[0].startswith("-")

@@ -1,6 +1,6 @@
 """How long a first command takes in a fresh clone with empty caches, and then again.
 
-    python3 run.py benchmark first_run                            a grounded check by the trained judge
+    python3 run.py benchmark first_run                            a grounded check by nli
     python3 run.py benchmark first_run --local --against 65575a5  the local model, paired
 
 It clones the last commit, and uses the network. `--against` takes a revision or the folder of

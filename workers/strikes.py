@@ -26,7 +26,7 @@ class _Record:
 class Strikes:
     """A strike is a 429 for a job, when the model has answered another since the job's last one.
 
-    Any answer to the job clears its strikes. They outlast a job's return to its lane.
+    Any answer to the job clears its strikes. They are kept if it goes back to its lane.
     """
 
     def __init__(self) -> None:

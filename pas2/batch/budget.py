@@ -59,7 +59,7 @@ class Spending(BaseModel):
         left = limit - self.known - self.presumed - self.unpriced_rows * self.expected(estimate)
         if not jobs:
             return self.expected(estimate) <= left
-        # The window widens with the evidence, as an estimate can be far too low.
+        # Each row that has ended allows one more in flight, as an estimate can be far too low.
         if jobs >= _FIRST_ROWS + ended:
             return False
         margin = _MARGIN if self.measured_rows else _UNMEASURED

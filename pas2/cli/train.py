@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pas2.batch.gate import FAILED_GATE
+from pas2.batch.items import Source
 from pas2.batch.messages import duration
+from pas2.batch.reading import Dialect
 from pas2.evaluation.labelled import LABEL
 from pas2.training.figures import MOST_FORGOTTEN
 from pas2.training.rows import labelled_rows, split
@@ -47,7 +49,10 @@ _SECONDS_BETWEEN_LINES = 20
     type=click.Path(file_okay=False, path_type=Path),
     help="For the new judge.",
 )
+@click.option("--column", metavar="NAME", help="The column of the questions.")
 @click.option("--label", metavar="NAME", default=LABEL, help="The column that marks a wrong one.")
+@click.option("--gold", metavar="NAME", help="The column of the right answers.")
+@click.option("--encoding", metavar="NAME", help="The files' encoding, if it is misread.")
 @click.option(
     "--false-alarm-rate",
     "rate",
@@ -59,7 +64,15 @@ _SECONDS_BETWEEN_LINES = 20
 @click.option("--seed", default=0, show_default=True)
 @json_option
 def train(
-    files: tuple[Path, ...], folder: Path, label: str, rate: float, seed: int, as_json: bool
+    files: tuple[Path, ...],
+    folder: Path,
+    column: str | None,
+    label: str,
+    gold: str | None,
+    encoding: str | None,
+    rate: float,
+    seed: int,
+    as_json: bool,
 ) -> None:
     """Train nli further on your own labels, for --judge nli:DIR. The same command resumes it.
 
@@ -73,15 +86,23 @@ def train(
         raise SettingsError(f"{folder} holds other files. Name a new folder with -o.")
     if not os.access(next(above for above in folder.parents if above.exists()), os.W_OK):
         raise SettingsError(f"{folder} cannot be written. Check the folder above it.")
-    rows = split(labelled_rows(files, label, note), seed)
-    if not find_spec("torch"):
-        require_extra("train")
+    work = folder.with_name(f"{folder.name}.partial")
+    if any(work.glob("[!.]*")) and not (work / "state.json").exists():
+        raise SettingsError(f"{work} is needed for checkpoints, and holds other files. Move it.")
+    sources = [
+        Source(file, Dialect(encoding=encoding), {"query": column} if column else {})
+        for file in files
+    ]
+    rows = split(labelled_rows(sources, label, gold, note), seed)
+    require_extra("nli" if find_spec("torch") else "train", "Training")
     from pas2.training.run import Training
 
     settings = Settings.load()
     fetch_models(settings, ["nli"])
     note(f"Training on {len(rows.trained):,} answers, and testing on {len(rows.held_out):,}.")
-    card = Training(rows, folder, settings, seed, rate, _track).run()
+    card = Training(
+        rows, folder, settings, seed, rate, _track, lambda message: note(plain(message))
+    ).run()
     print_json(card) if as_json else _show(card)
     if not card.improved:
         note(f"No model was written. {_advice(card)}")

@@ -13,7 +13,8 @@ from pas2_core.errors import PAS2Error
 from pas2_core.jobs.connection.link import Link
 from pas2_core.jobs.guards import RECALLED_SECONDS
 
-#: The least time between two rewrites. A gateway's copy of a deleted check has lapsed by then.
+#: The least time between two rewrites. It outlasts the copy of a check that is kept for a gateway,
+#: so the rewrite after a delete removes that too.
 _GAP = RECALLED_SECONDS + 5
 #: For what expires, the file is rewritten this many times in a retention, and at least this often.
 _REWRITES_IN_RETENTION, _LONGEST_GAP = 20, 600

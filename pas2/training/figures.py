@@ -1,13 +1,14 @@
 """How a judge does on rows that it was not trained on, and whether training has helped."""
 
-import math
 import random
+from bisect import bisect
 from collections.abc import Sequence
+from itertools import accumulate
 from statistics import fmean, quantiles
 
 from pydantic import BaseModel, Field
 
-from pas2.evaluation.metrics import Scored, auroc
+from pas2.evaluation.metrics import Scored, auroc, share
 from pas2_core.detection.case import THRESHOLD
 
 _DRAWS = 500
@@ -35,13 +36,20 @@ def balanced_accuracy(rows: Sequence[Scored]) -> float:
     )
 
 
-def figures_of(rows: Sequence[Scored], false_alarm_rate: float) -> Figures:
+def figures_of(
+    rows: Sequence[Scored], false_alarm_rate: float, weights: Sequence[float]
+) -> Figures:
+    """The threshold is for live traffic, so there each row counts for its `weights` checks."""
+
     def interval(values: list[float]) -> tuple[float, float]:
         cuts = quantiles(values, n=40, method="inclusive")
         return cuts[0], cuts[-1]
 
-    right = sorted((score for score, wrong in rows if not wrong), reverse=True)
-    threshold = right[math.floor(false_alarm_rate * len(right))]
+    weighted = sorted(zip(rows, weights, strict=True), reverse=True)
+    right = [(score, weight) for (score, wrong), weight in weighted if not wrong]
+    alarms = list(accumulate(weight for _, weight in right))
+    threshold = right[bisect(alarms, false_alarm_rate * alarms[-1])][0]
+    caught = share((score > threshold, weight) for (score, wrong), weight in weighted if wrong)
     drawn = _draws(rows)
     return Figures(
         auroc=auroc(rows),
@@ -49,12 +57,12 @@ def figures_of(rows: Sequence[Scored], false_alarm_rate: float) -> Figures:
         balanced_accuracy=balanced_accuracy(rows),
         balanced_accuracy_interval=interval([*map(balanced_accuracy, drawn)]),
         threshold=threshold,
-        caught=fmean(score > threshold for score, wrong in rows if wrong),
+        caught=caught or 0,
     )
 
 
 def has_clear_gain(before: Sequence[Scored], after: Sequence[Scored]) -> bool:
-    """In either figure, with no real loss in the other. The rows are the same, in one order."""
+    """Whether one figure clearly rose and neither fell much, on the same rows in one order."""
     pairs = list(zip(_draws(before), _draws(after), strict=True))
     measures = (auroc, balanced_accuracy)
     return any(

@@ -4,22 +4,21 @@ import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from pas2.batch.earlier_output import is_result
 from pas2.batch.items import Source
 from pas2.batch.read_back import read_results
-from pas2.batch.reading import UnreadableFile, read_rows
+from pas2.batch.reading import UnreadableFile, column_key, read_rows
 from pas2.batch.results import ResultRow
 from pas2.evaluation.gold import matches_gold
-from pas2.evaluation.labelled import Example, read_examples
+from pas2.evaluation.labelled import LABEL, Example, read_examples
 from pas2_core.columns import OTHER_NAMES, QUESTION_COLUMNS
 from pas2_core.models import CheckRequest, parse_request
 from pas2_core.settings import needs_model
 
 _HELD_OUT, _MOST_HELD_OUT = 0.3, 400
-#: Of right answers and of wrong ones, in each part.
+#: The fewest right answers, and the fewest wrong ones, on each side of the split.
 _LEAST = 5
 
 
@@ -28,21 +27,25 @@ class Split(NamedTuple):
     held_out: list[Example]
 
 
-def labelled_rows(files: Sequence[Path], label: str, note: Callable[[str], None]) -> list[Example]:
-    """Each has its answer, a label, and evidence or other answers. A repeat is kept once."""
+def labelled_rows(
+    sources: Sequence[Source], label: str, gold: str | None, note: Callable[[str], None]
+) -> list[Example]:
+    """Each has its answer, a label, and evidence or other answers."""
     rows: dict[bytes, Example] = {}
-    left_out = 0
-    for file in files:
-        names = [*QUESTION_COLUMNS, "original_query"]
-        first = next(read_rows(file, names, other_names=OTHER_NAMES["query"]), None)
-        is_output = first and is_result(first.values) and first.get(label) is None
+    left_out = repeats = 0
+    for source in sources:
         for row in (
-            _judged_rows(file) if is_output else read_examples(Source(file), label=label, note=note)
+            _judged_rows(source)
+            if _is_unlabelled_output(source, label)
+            else read_examples(source, label=label, gold=gold, note=note)
         ):
             if row and (usable := _usable(row)):
+                repeats += usable.request.identity() in rows
                 rows[usable.request.identity()] = usable
             else:
                 left_out += 1
+    if repeats:
+        note(f"{repeats:,} rows repeat an earlier one. The last label of each is used.")
     if left_out:
         note(
             f"{left_out:,} rows are left out: they lack an answer, a chat model's verdict, or "
@@ -51,8 +54,20 @@ def labelled_rows(files: Sequence[Path], label: str, note: Callable[[str], None]
     return list(rows.values())
 
 
-def _judged_rows(file: Path) -> Iterator[Example | None]:
+def _is_unlabelled_output(source: Source, label: str) -> bool:
+    """People's labels that a batch passed through outrank its judge's verdicts."""
+    names = [*QUESTION_COLUMNS, *source.columns.values(), "original_query"]
+    first = next(
+        read_rows(source.path, names, source.dialect, other_names=OTHER_NAMES["query"]), None
+    )
+    if not (first and is_result(first.values)) or label != LABEL:
+        return False
+    return LABEL not in map(column_key, next(source.items()).input)
+
+
+def _judged_rows(source: Source) -> Iterator[Example | None]:
     """A batch's output, with a chat model's claims as the labels."""
+    file = source.path
 
     def refuse(line: int, problem: str) -> None:
         raise UnreadableFile(f"{file}, line {line}: {problem}.")
@@ -69,7 +84,7 @@ def _judged_rows(file: Path) -> Iterator[Example | None]:
             f"{file} is a batch's output that no chat model judged, and a free judge cannot teach "
             "itself. Run it again with --judge provider:model, or label it."
         )
-    for item, row in zip(Source(file).items(), read_results(file, refuse), strict=True):
+    for item, row in zip(source.items(), read_results(file, refuse), strict=True):
         if item.problem or not is_paid(row):
             yield None
             continue
@@ -93,9 +108,10 @@ def _usable(row: Example) -> Example | None:
 def split(rows: Sequence[Example], seed: int) -> Split:
     """Answers that share evidence stay together, or the test would reward learning it by heart."""
     groups = _grouped(rows, _evidence_of)
-    if 2 * max(map(len, groups), default=0) > len(rows):  # One handbook links most of them.
+    # If one group has most rows, as with one handbook, group by whole evidence, then by question.
+    if 2 * max(map(len, groups), default=0) > len(rows):
         groups = _grouped(rows, lambda request: ["\n".join(_evidence_of(request))])
-    if 2 * max(map(len, groups), default=0) > len(rows):  # They all bring the whole of it.
+    if 2 * max(map(len, groups), default=0) > len(rows):
         groups = _grouped(rows, lambda request: [request.query])
     groups.sort(
         key=lambda own: hashlib.sha256(f"{seed} {own[0].request.identity()!r}".encode()).digest()
@@ -110,6 +126,7 @@ def split(rows: Sequence[Example], seed: int) -> Split:
     parts = Split([], [])
     for group in groups:
         is_wanted = any(wanted[bool(row.hallucinated)] > 0 for row in group)
+        is_wanted &= 2 * (len(parts.held_out) + len(group)) <= len(rows)
         (parts.held_out if is_wanted else parts.trained).extend(group)
         for row in group if is_wanted else ():
             wanted[bool(row.hallucinated)] -= 1

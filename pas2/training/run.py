@@ -6,6 +6,7 @@ import random
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import torch
 from pydantic import BaseModel
 
 from pas2.batch.items import Source
+from pas2.batch.reading import UnreadableFile
 from pas2.evaluation.labelled import Example, read_examples
 from pas2.evaluation.metrics import Scored, auroc
 from pas2_core.detection.case import Case
@@ -26,7 +28,7 @@ from pas2_core.pipeline.cases import case_of, sort_answers
 from pas2_core.settings import Settings
 from pas2_core.training import example
 from pas2_core.training.fit import batches_of, fit
-from pas2_core.training.marking import examples_of_case, marks_of
+from pas2_core.training.marking import Risk, examples_of_case, marks_of
 from pas2_core.training.network import Network
 
 from .figures import MOST_FORGOTTEN, Figures, figures_of, has_clear_gain
@@ -36,8 +38,10 @@ from .rows import Split
 Track = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 _BATCH_TOKENS, _RATE = 700, 3e-4
-#: On a processor only the upper layers learn, and few rows are read up to this many tokens.
-_FROZEN_ON_CPU, _ENOUGH_TOKENS, _MOST_PASSES = 6, 170_000, 4
+#: On a processor, this many of the lower layers do not learn.
+_FROZEN_ON_CPU = 6
+#: A small set is repeated to reach about this many tokens, but at most so many times.
+_ENOUGH_TOKENS, _MOST_PASSES = 170_000, 4
 #: For each token of a team's rows, this many of the general sample keep it from forgetting.
 _REHEARSED = 0.25
 _CHECKPOINT_STEPS = 10
@@ -69,6 +73,7 @@ class Training:
     seed: int
     false_alarm_rate: float
     track: Track
+    say: files.Say
 
     @property
     def work(self) -> Path:
@@ -95,25 +100,35 @@ class Training:
             if is_last or not (forgot and gained):
                 break
             Network.average([shipped, self.work / files.ADAPTER], self.work / files.ADAPTER)
+        weights = [row.weight for row in self.rows.held_out]
         card = Card(
             trained_from=files.version_of(shipped),
             seed=self.seed,
             trained_rows=len(self.rows.trained),
             held_out_rows=own,
             false_alarm_rate=self.false_alarm_rate,
-            before=figures_of(before[:own], self.false_alarm_rate),
-            after=figures_of(after[:own], self.false_alarm_rate),
+            before=figures_of(before[:own], self.false_alarm_rate, weights),
+            after=figures_of(after[:own], self.false_alarm_rate, weights),
             general_auroc_before=auroc(before[own:]),
             general_auroc_after=auroc(after[own:]),
             improved=gained and not forgot,
         )
         if card.improved:
+            if (self.folder / files.ADAPTER).exists():
+                self._set_aside()
             self.folder.mkdir(exist_ok=True)
             (self.folder / files.CARD).write_text(card.model_dump_json(indent=2))
             (self.work / files.ADAPTER).chmod(0o644)  # Workers may run as another user.
             shutil.move(self.work / files.ADAPTER, self.folder / files.ADAPTER)
         shutil.rmtree(self.work)
         return card
+
+    def _set_aside(self) -> None:
+        """Keep the judge that is being replaced, since the new one was not compared with it."""
+        version = files.version_of(self.folder / files.ADAPTER)
+        kept = self.folder.with_name(f"{self.folder.name}.{version}")
+        shutil.copytree(self.folder, kept, dirs_exist_ok=True)
+        self.say(f"The judge that was in {self.folder} is now in {kept}.")
 
     def _fit(self, state: dict[str, Any], shipped: Path, rehearsed: Sequence[Example]) -> None:
         base = files.base_folder(self.settings)
@@ -137,19 +152,31 @@ class Training:
     def _batches(
         self, vocabulary: Vocabulary, rehearsed: Sequence[Example]
     ) -> list[list[example.Example]]:
+        shipped = cache(lambda: load("", self.settings))
+
+        def risk_in(case: Case) -> Risk:
+            claims = cache(lambda: shipped().finding(case).claims)
+            return lambda sentence: max(
+                (claim.score for claim in claims() if sentence.start < claim.end <= sentence.end),
+                default=0,
+            )
+
         def examples(rows: Iterable[Example]) -> Iterator[example.Example]:
             for row in rows:
                 if case := self._case(row):
                     marks = marks_of(
                         case.original.text, bool(row.hallucinated), row.spans, row.right_spans
                     )
-                    yield from examples_of_case(case, marks, vocabulary)
+                    yield from examples_of_case(case, marks, vocabulary, risk_in(case))
 
         own = list(examples(self.rows.trained))
-        tokens = sum(len(each.ids) for each in own)
+        if not (tokens := sum(len(each.ids) for each in own)):
+            raise UnreadableFile(
+                "No row can be learned from. Each needs its evidence, in a column such as context."
+            )
         general = cycle(examples(random.Random(self.seed).sample(rehearsed, len(rehearsed))))
         batches = []
-        for turn in range(min(max(round(_ENOUGH_TOKENS / (tokens or 1)), 1), _MOST_PASSES)):
+        for turn in range(min(max(round(_ENOUGH_TOKENS / tokens), 1), _MOST_PASSES)):
             mixed, room = [*own], _REHEARSED * tokens
             while room > 0:
                 mixed.append(next(general))
@@ -160,7 +187,7 @@ class Training:
     def _scores(
         self, variant: str, settings: Settings, rows: Sequence[Example], label: str
     ) -> list[Scored]:
-        """Through the converted model, as workers run it. What cannot be judged scores 0."""
+        """Score the rows with the int8 model that workers run. One that it cannot judge gets 0."""
         judge = load(variant, settings)
         cases = (self._case(row) for row in self.track(rows, label, len(rows)))
         scores = [judge.finding(case).score if case else 0.0 for case in cases]

@@ -88,7 +88,7 @@ class Chooser:
             if cell and _could_fill(name, cell):
                 name = "response" if name == "answer" and answered else name
                 others.setdefault(name, []).append(cell._replace(guessed=True))
-        # Where `input.question` fills a field, `input` only holds it. A list of turns is more.
+        # If `input.question` fills a field, ignore `input`, unless that is a list of messages.
         inner = (c for cells in others.values() for c in cells if c.name != c.column)
         holders = {c.column for c in inner if "[" not in c.name}
         chosen = {

@@ -170,7 +170,7 @@ class Conversation:
         return function
 
     def keep_call(self, call: dict[str, Any]) -> None:
-        """One that is in OpenAI's form already."""
+        """Add a tool call that is already in OpenAI's form."""
         self.go_on("assistant")
         assert self._draft
         self._draft.calls.append(call)
@@ -202,7 +202,7 @@ class Conversation:
         self._keep("tool", text, call_id=str(call_id) if call_id else None)
 
     def text_of(self, content: Any) -> str:
-        """Of blocks with type tags. Any other data is given as its JSON."""
+        """The text of typed content blocks, or the JSON of any other data."""
         if not isinstance(content, list):
             return "" if content is None else as_text(content)
         inner = Conversation("", "tool", (), self._block_readers)
@@ -271,7 +271,7 @@ def without_nulls(value: Any) -> dict[str, Any]:
 
 
 def objects(value: Any) -> list[dict[str, Any]]:
-    """Those in what should be a list of objects."""
+    """The dicts in `value`, without their null fields. Empty if it is no list."""
     items = value if isinstance(value, list) else ()
     return [without_nulls(item) for item in items if isinstance(item, dict)]
 

@@ -14,14 +14,16 @@ from .case import THRESHOLD, Case, CaseAnswer, Finding
 
 #: A refusal shows that the model is unsure, and a disclaimer counts as this much of one.
 _DISCLAIMER_WEIGHT = 0.5
-#: For `_raised`: what each refusal leaves of the gap, and what a further wrong claim leaves.
+#: A score's gap is its distance to its ceiling: the threshold if it passes, and 1 if it is flagged.
+#: Each refusal among the other answers leaves this share of the gap.
 _GAP_IF_CONSISTENT, _GAP_IF_FLAGGED = 0.3, 0.8
+#: Each further wrong claim leaves this share of the gap.
 _GAP_PER_RISK = 0.7
 #: The least score of a long answer in which most other answers contradict a claim.
 _CONTRADICTED = 0.55
 #: How many answers are tried as the best one. Trying all would take quadratic time.
 _MOST_RIVALS = 4
-#: How much of the gap to the top of its verdict an unstable model closes, beside evidence.
+#: Where there is evidence, disagreement between answers closes at most this share of the gap.
 _INSTABILITY = 0.3
 #: The score of an answer that the model would not repeat in any other wording.
 _UNREPEATED = 0.95
@@ -178,7 +180,7 @@ def _evidence_first(
 
 
 def _raised(score: float, gap: float) -> float:
-    """With only this share left of its gap to the top of its verdict: the threshold, or 1."""
+    """Move `score` toward the threshold, or if flagged toward 1, leaving `gap` of the distance."""
     top = 1 if score > THRESHOLD else THRESHOLD
     return score if gap == 1 else top - (top - score) * gap
 

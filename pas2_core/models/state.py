@@ -41,7 +41,7 @@ class StreamProgress(BaseModel):
     settled: int = 0
     #: What its reader may see.
     shown: str = ""
-    #: The claims that are left out of that.
+    #: The spans of the flagged claims, which are withheld from `shown`.
     bad: list[tuple[int, int]] = []
     #: The parts' results, merged.
     result: CheckResult | None = None

@@ -51,7 +51,7 @@ def step_after(state: CheckState) -> Step | None:
 
 
 def may_ask_again(state: CheckState) -> bool:
-    """Whether paraphrases are spare. `CLOSING_STAGES` then wait, lest progress run backwards."""
+    """Whether paraphrases are left for another round. If so, `CLOSING_STAGES` are held back."""
     return bool(not state.failure and state.paraphrased and state.paraphrased.spare)
 
 

@@ -53,7 +53,7 @@ def variable(provider: str, setting: str, *, named: bool = False) -> str:
         return " or ".join(preset.keys)
     if preset and setting == "URL":
         return f"PAS2_{name}_BASE_URL" if preset.url or not preset.urls else preset.urls[0]
-    # For a preset, the ENDPOINT form holds whether or not a named endpoint has taken its name.
+    # PAS2_ENDPOINT_<NAME>_* applies to a built-in provider and to a named endpoint alike.
     return f"PAS2_{name}_{setting}" if provider in _RESERVED else f"PAS2_ENDPOINT_{name}_{setting}"
 
 

@@ -12,7 +12,8 @@ class Target(NamedTuple):
 
     start: int
     end: int
-    #: Its label is one of these. With none it is a suspect: one of the window's suspects is wrong.
+    #: The labels that it may have. A claim with none is a suspect: its label is unknown, but at
+    #: least one of the window's suspects is wrong.
     labels: tuple[str, ...]
     #: The places in `ids` of its wrong words, if they are known.
     wrong_tokens: tuple[int, ...] = ()

@@ -20,7 +20,7 @@ _NOISE = 0.02
 
 
 def batches_of(examples: Sequence[Example], tokens: int, seed: int) -> list[list[Example]]:
-    """Of about so many tokens each, with little padding, in a random order."""
+    """Group the examples by length into shuffled batches of about `tokens` tokens."""
     chance = random.Random(seed)
     batches: list[list[Example]] = [[]]
     for example in sorted(examples, key=lambda each: len(each.ids) * chance.uniform(0.95, 1.05)):

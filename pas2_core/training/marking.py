@@ -1,6 +1,6 @@
 """From an answer with marked stretches to examples, through the windows that the judge reads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..detection.case import Case
@@ -13,13 +13,16 @@ from ..detection.scorers.lexical import Consistency
 from ..detection.scorers.reading import Reading
 from .example import RIGHT, WRONG, Example, Target
 
+#: How likely a sentence of the answer is to be wrong.
+Risk = Callable[[Sentence], float]
+
 
 class Mark(NamedTuple):
     """A stretch of an answer. What no mark covers is right."""
 
     start: int
     end: int
-    #: As in `Target`.
+    #: The labels that it may have. Empty if they are unknown.
     labels: tuple[str, ...]
 
 
@@ -36,38 +39,50 @@ def marks_of(
 
 
 def examples_of_case(
-    case: Case, marks: Sequence[Mark], vocabulary: Vocabulary
+    case: Case, marks: Sequence[Mark], vocabulary: Vocabulary, risk: Risk
 ) -> Iterator[Example]:
     """With no evidence, short replies are read side by side, and long ones claim by claim."""
     reading, original = Reading(case), case.original
     agreement = None if case.sources else Consistency(reading).agreement
     if agreement and not agreement.by_claims:
         is_right = all(mark.labels == RIGHT for mark in marks)
-        for other in case.others if original.claims else ():
-            if other.claims:
+        for other, comparison in zip(case.others, agreement.comparisons, strict=True):
+            # The label is not the pair's: a mistake can be repeated, and a right answer disputed.
+            if original.claims and other.claims and comparison.conflicts != is_right:
                 tokens = vocabulary.tokens(replies_window(original, other))
                 yield Example(tokens.ids, [Target(*tokens.claims[0], RIGHT if is_right else WRONG)])
         return
     index = reading.evidence if case.sources else reading.others[0]
     yield from examples_of(
-        reading.checked(original.parsed.sentences, index), index, marks, vocabulary
+        reading.checked(original.parsed.sentences, index), index, marks, vocabulary, risk
     )
 
 
 def examples_of(
-    claims: Sequence[Checked], index: Index, marks: Sequence[Mark], vocabulary: Vocabulary
+    claims: Sequence[Checked],
+    index: Index,
+    marks: Sequence[Mark],
+    vocabulary: Vocabulary,
+    risk: Risk | None = None,
 ) -> Iterator[Example]:
+    """Of several windows with suspects, only the riskiest is kept, and with no `risk`, none."""
     planner = Planner(index, ROOM, vocabulary.size_of)
     groups = list(planner.groups(claims)) if claims else []
-    examples = []
+    suspected: list[tuple[Example, list[Sentence]]] = []
     for group in groups:
         tokens = vocabulary.tokens(planner.window(group, planner.choose(group)))
-        places = zip(group, tokens.claims, tokens.offsets, strict=True)
-        targets = [_target(claim.match.claim, at, offsets, marks) for claim, at, offsets in places]
-        examples.append(Example(tokens.ids, targets))
-    # Where suspects are in several windows, none of those is known to hold a wrong claim.
-    suspected = [each for each in examples if not all(target.labels for target in each.targets)]
-    yield from (each for each in examples if len(suspected) < 2 or each not in suspected)
+        sentences = [claim.match.claim for claim in group]
+        places = zip(sentences, tokens.claims, tokens.offsets, strict=True)
+        example = Example(tokens.ids, [_target(*place, marks) for place in places])
+        labelled = zip(sentences, example.targets, strict=True)
+        if suspects := [sentence for sentence, target in labelled if not target.labels]:
+            suspected.append((example, suspects))
+        else:
+            yield example
+    if len(suspected) == 1:
+        yield suspected[0][0]
+    elif suspected and risk:
+        yield max(suspected, key=lambda each: max(map(risk, each[1])))[0]
 
 
 def _target(claim: Sentence, place: Span, offsets: list[Span], marks: Sequence[Mark]) -> Target:

@@ -32,7 +32,7 @@ class _Adapted(nn.Module):
         self.register_buffer("reach", torch.ones(inputs))
 
     def forward(self, given: Tensor) -> Tensor:
-        if self.training and given.dim() == 3:  # The table of distances is no input.
+        if self.training and given.dim() == 3:  # Tokens, and not the table of distances.
             with torch.no_grad():
                 self.reach.lerp_(given[0].abs().amax(0).float(), 0.02)
         frozen = linear(given, self.weight, self.bias)
@@ -89,7 +89,7 @@ class Network(nn.Module):
 
     @staticmethod
     def average(adapters: list[Path], file: Path) -> None:
-        """Of adapters that were trained from one another."""
+        """Write the mean of these adapters. One must have been trained from the other."""
         each = [*map(load_file, adapters)]
         save_file({name: sum(own[name] / len(each) for own in each) for name in each[0]}, file)
 

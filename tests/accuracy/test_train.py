@@ -60,3 +60,5 @@ def test_what_cannot_teach_is_refused_before_any_model_is_loaded(stack):
     assert "no chat model judged" in stack.run("train", "out.jsonl", "-o", "ours").stderr
     lacking = stack.run("eval", "labels.jsonl", "--judge", "nli:./ours")
     assert (lacking.returncode, "no such folder" in lacking.stderr) == (2, True)
+    (stack.folder / "ours").mkdir()
+    assert "holds no model" in stack.run("eval", "labels.jsonl", "--judge", "nli:ours").stderr

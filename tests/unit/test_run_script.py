@@ -33,6 +33,8 @@ def test_pytorch_comes_only_when_the_nli_judge_is_named():
         assert "nli" in run.extras_for([*GROUNDED, *words], {})
     assert "nli" in run.extras_for(GROUNDED, {"PAS2_SCREEN": '"nli" # free'})
     assert "nli" not in run.extras_for(["check", "Is nli online?", "--response", "nli: no"], {})
+    for judge, is_plain in (("nli", False), ("nli:/no/such/folder", False), ("nli:a/b", True)):
+        assert ("train" in run.extras_for([*GROUNDED, "--judge", judge], {})) == is_plain
 
 
 def test_every_extra_exists_and_has_a_size():

@@ -2,6 +2,7 @@
 
 import json
 
+from pas2.batch.items import Source
 from pas2.batch.results import ResultRow
 from pas2.training.figures import figures_of, has_clear_gain
 from pas2.training.rows import labelled_rows, split
@@ -9,7 +10,7 @@ from pas2.training.rows import labelled_rows, split
 
 def read(tmp_path, rows):
     (file := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    return labelled_rows([file], "hallucinated", lambda note: None)
+    return labelled_rows([Source(file)], "hallucinated", None, lambda note: None)
 
 
 def test_rows_that_share_a_passage_stay_on_one_side(tmp_path):
@@ -38,6 +39,28 @@ def test_a_chat_models_claims_are_labels_and_a_screens_are_not(tmp_path):
         for judge in ("openai:m", "nli")
     ]
     assert [(row.hallucinated, row.spans) for row in read(tmp_path, rows)] == [(True, [(3, 5)])]
+    corrected = [row | {"input": {"Hallucinated": False}} for row in rows]
+    assert [row.hallucinated for row in read(tmp_path, corrected)] == [False, False]
+
+
+def test_of_two_documents_one_is_held_out(tmp_path):
+    rows = [
+        {
+            "query": f"Q{n}?",
+            "response": "A.",
+            "context": f"P{n // 50}.",
+            "hallucinated": n % 50 < (8 if n < 50 else 40),
+        }
+        for n in range(100)
+    ]
+    for seed in range(4):
+        assert [*map(len, split(read(tmp_path, rows), seed))] == [50, 50]
+
+
+def test_the_threshold_is_for_the_traffic_and_not_for_the_reviewed_sample():
+    rows = [(0.9, True)] * 10 + [(0.8, False)] * 4 + [(n / 100, False) for n in range(10)]
+    assert figures_of(rows, 0.1, [1] * 24).threshold == 0.8
+    assert figures_of(rows, 0.1, [1] * 14 + [20] * 10).threshold == 0.09
 
 
 def test_a_gain_must_be_clear():
@@ -47,5 +70,5 @@ def test_a_gain_must_be_clear():
     assert has_clear_gain(before, after)
     assert not has_clear_gain(after, before)
     assert not has_clear_gain(before, [after[0], *before[1:]])
-    threshold = figures_of(after, 0.1).threshold
+    threshold = figures_of(after, 0.1, [1] * 60).threshold
     assert sum(score > threshold for score, wrong in after if not wrong) == 3

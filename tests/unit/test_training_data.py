@@ -8,7 +8,7 @@ from pas2_core.detection.scorers.encoder.files import TOKENIZER, base_folder
 from pas2_core.detection.scorers.encoder.tokens import Vocabulary
 from pas2_core.detection.scorers.reading import Reading
 from pas2_core.settings import Settings
-from pas2_core.training.marking import examples_of
+from pas2_core.training.marking import examples_of, examples_of_case, marks_of
 from training import scenes
 from training.drawing import joined, sheet_of
 
@@ -48,3 +48,24 @@ def test_marks_become_the_labels_of_claims_and_of_their_wrong_words():
     ]
     wrong = [example.ids[at] for at in example.targets[1].wrong_tokens]
     assert vocabulary._tokenizer.decode(wrong) == "Mondays"
+
+
+def wrong_examples(answer, others=(), sources=()):
+    others = [CaseAnswer(at, "Where?", text) for at, text in enumerate(others, 1)]
+    case = Case(CaseAnswer(0, "Where?", answer), others, sources=sources)
+    vocabulary = Vocabulary(base_folder(Settings.model_construct()) / TOKENIZER)
+    marks = marks_of(answer, True, None, None)
+    found = examples_of_case(case, marks, vocabulary, lambda claim: "zebra" in claim.text)
+    return [vocabulary._tokenizer.decode(example.ids) for example in found]
+
+
+def test_a_long_answer_with_one_label_teaches_through_its_riskiest_window():
+    filler = "The kiln stands in the yard behind the old workshop. " * 40
+    sources = sheet_of(scenes.parse(SCENE), 0, None).sources
+    (text,) = wrong_examples(f"{filler}A zebra lights it. {filler}", sources=sources)
+    assert "zebra" in text
+
+
+def test_a_repeated_mistake_does_not_teach_that_like_replies_conflict():
+    (text,) = wrong_examples("In Sydney.", ["In Sydney.", "In Canberra."])
+    assert "Canberra" in text

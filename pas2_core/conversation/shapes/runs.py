@@ -9,7 +9,7 @@ from .spans import kind_named, span_fields
 
 
 def spans_in(row: dict[str, Any]) -> Iterator[Span]:
-    """None, if the row is no part of a trace. Raises `InvalidRequest`."""
+    """The row's spans, if it is part of a trace. Raises `InvalidRequest`."""
     match row := without_nulls(row):
         case {"resourceSpans": _} | {"resource_spans": _}:
             from .otlp import otlp_spans  # protobuf is slow to import.

@@ -96,7 +96,7 @@ def _announced(text: str, claims: list[Sentence]) -> int:
 
 
 def _is_idle(sentence: str) -> bool:
-    """A "Certainly!", an emoji, or a question with no figure. Each counts only if it is alone."""
+    """Filler, such as "Certainly!" or an emoji. It is a claim only if the answer has no other."""
     asks = sentence.endswith(("?", "？", "؟")) and not any(map(str.isdigit, sentence))
     return asks or is_assent(sentence) or is_decoration(sentence)
 

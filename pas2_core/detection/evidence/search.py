@@ -105,7 +105,7 @@ class Index:
         return "\n".join(f"{unit.topic}\n{unit.text}" for unit in self.units).lower()
 
     def siblings(self, unit: Unit) -> Collection[Unit]:
-        """The rows or records of its source that have its labels. Empty unless it has company."""
+        """The rows of the same source with the same columns. Empty if this is the only one."""
         rows = self._tables.get(_shape(unit), {})
         return rows if len(rows) > 1 else ()
 

@@ -21,8 +21,8 @@ _MOST_FIGURES, _NEAREST = 24, 12
 _LARGEST_COUNT = 12
 #: A shorter code, such as Q3, may stand for words of the evidence.
 _SHORTEST_IDENTIFIER = 4
-#: The share of the words around a claimed figure that show another figure to be for the same
-#: thing: if the claimed one is nowhere, and if it is in the evidence too.
+#: A figure in the evidence conflicts with a claimed one if it has this share of the words around
+#: it. The higher share applies if the claimed figure is in the evidence too.
 _SAME_THING, _SURELY_THE_SAME_THING = 0.5, 0.75
 
 Place = tuple[Unit, Fact]
@@ -134,7 +134,7 @@ def _is_spelled_out(figure: Fact, match: Match, index: Index) -> bool:
 def _rival(
     match: Match, figure: Fact, stated: Sequence[Place], near: Sequence[Place], index: Index
 ) -> Place | None:
-    """Another figure for the thing that the claim gives this one for."""
+    """A figure in the evidence that gives another value for the same quantity."""
     about = _around(match.scan, figure) or index.question.keys
     if match.claim.kind == "row":
         about |= match.scan.clause_keys(0)

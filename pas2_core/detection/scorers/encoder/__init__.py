@@ -2,7 +2,7 @@
 
 from pas2_core.settings import Settings
 
-from .files import Say, converted, plain_folder, require_extra, trained_adapter, version_of
+from .files import Say, converted, plain_folder, trained_adapter, version_of
 from .judge import NliJudge
 
 __all__ = ["NliJudge", "fetch", "load"]
@@ -13,7 +13,6 @@ def fetch(variant: str, settings: Settings, say: Say) -> None:
     if adapter := trained_adapter(variant):
         converted(adapter, settings, say)
     else:
-        require_extra("train")
         plain_folder(variant, say)
 
 
@@ -24,7 +23,7 @@ def load(variant: str, settings: Settings) -> NliJudge:
         from .trained import TrainedModel
 
         return NliJudge(TrainedModel(folder), version_of(adapter))
-    require_extra("train")
+    folder = plain_folder(variant)
     from .plain import PlainModel
 
-    return NliJudge(PlainModel(variant, plain_folder(variant)))
+    return NliJudge(PlainModel(variant, folder))

@@ -41,9 +41,9 @@ _EXTRAS = {
 }
 
 
-def require_extra(extra: str) -> None:
+def require_extra(extra: str, user: str = "This judge") -> None:
     if not all(map(find_spec, _EXTRAS[extra])):
-        raise SettingsError(f'This judge needs the "{extra}" extra: pip install "pas2[{extra}]"')
+        raise SettingsError(f'{user} needs the "{extra}" extra: pip install "pas2[{extra}]"')
 
 
 @contextmanager
@@ -69,6 +69,8 @@ def trained_adapter(variant: str) -> Path | None:
             if json.loads((folder / CARD).read_bytes())["format_version"] > FOLDER_VERSION:
                 raise SettingsError(f"{folder} was written by a newer PAS2. Upgrade to use it.")
     elif variant and not (folder / ADAPTER).is_file():
+        if folder.is_dir() and not (folder / "config.json").is_file():
+            raise SettingsError(f"nli:{variant} cannot be loaded: that folder holds no model.")
         return None
     return folder / ADAPTER
 
@@ -114,7 +116,9 @@ def base_folder(settings: Settings, say: Say = log.warning) -> Path:
 def plain_folder(name: str, say: Say = log.warning) -> Path:
     """The folder that `name` is, or that holds the hub's model of that name."""
     if (folder := Path(name).expanduser()).is_dir():
+        require_extra("train")
         return folder
+    require_extra("train", f"This machine has no folder {name}, and a hub's model of that name")
     with loading(name, "It is no folder on this machine, so it was looked for on the hub."):
         return _download(name, None, ["*.json", "*.model", "merges.txt", "vocab.txt"], say)
 

@@ -34,7 +34,7 @@ _FAULT_WEIGHTS: dict[Kind, float] = {
     "action_not_taken": 2.0,
     "contradicted": 3.0,
 }
-#: Added to that if the evidence has something else in the claim's place.
+#: Added to a fault's weight if the evidence gives a conflicting value.
 _RIVAL_WEIGHT = 1.5
 #: The checks of `facts` that raise so few false alarms that they are worth adding to the model.
 _PLAIN_CHECKS = (contradiction, action_not_taken)
@@ -44,8 +44,8 @@ _OTHER_IDENTIFIER = 0.75
 _MOST_CANDIDATES = 3
 #: The model reads at most this many other answers. Words and figures are compared with all.
 _MOST_ANSWERS = 5
-#: The share of the risk of two answers that comes from comparing their words and figures: as a
-#: rule, and for two short replies of which the model is at least `_SURE`.
+#: Between two answers, the weight of comparing words and figures. The model's score has the rest.
+#: The second weight is for two short replies, when the model is at least `_SURE`.
 _BY_WORDS, _BY_WORDS_IF_SURE = 0.7, 0.4
 #: The least risk of two answers with a conflict that the model cannot explain away.
 _CERTAIN = 0.8
@@ -159,7 +159,7 @@ class NliJudge:
 
 
 def _odds(claims: list[Checked], planner: Planner, read: Read) -> Iterator[Odds]:
-    """Of long evidence only a part is read, so a claim that it is silent on gets another."""
+    """If the evidence does not fit, a claim that looks unsupported is read with more of it."""
     for group in planner.groups(claims):
         units = planner.choose(group)
         odds = read(planner.window(group, units))
@@ -205,7 +205,7 @@ def _blended(by_words: float, by_model: float, share: float = _BY_WORDS) -> floa
 
 
 def _evenly(count: int) -> range:
-    """At even steps, since the verifiers' answers come last."""
+    """The answers to read, spread evenly so as to reach the verifiers' answers at the end."""
     return range(0, count, math.ceil(count / _MOST_ANSWERS))
 
 

@@ -81,7 +81,7 @@ def _says_the_same(
 
 
 def _form(answer: AnswerFacts) -> tuple[set[str | None], bool, bool]:
-    """What can differ unseen between facts that fit: currencies, initials, and a passive."""
+    """The details that comparing facts ignores: currencies, initials, and the passive voice."""
     names = [fact for fact in answer.weights if isinstance(fact, Name)]
     currencies = {
         fact.unit for fact in answer.weights if isinstance(fact, Amount) and fact.is_money
@@ -154,7 +154,7 @@ def _in_the_same_order(original: AnswerFacts, other: AnswerFacts) -> bool:
 
 
 def _is_qualified(answer: AnswerFacts, original: AnswerFacts) -> bool:
-    """Whether a number touches a word, and the original has only one: "four times", "B-1042"."""
+    """Whether the original has only half of a pair in this answer, such as "four times"."""
     return any(
         second.start - first.end <= 1
         and ("number" in (first.kind, second.kind) or answer.text[first.end : second.start] == "-")
@@ -168,6 +168,6 @@ def _bounds(sentence: Scan) -> set[object]:
 
 
 def _turning(text: str, question: Question) -> set[str]:
-    """Without the question's own, unless it asks to choose between them."""
+    """The words that can reverse a fact. The question's count only if it offers a choice."""
     asked = [] if " or " in question.text else _TURNING.findall(question.text.lower())
     return set(_TURNING.findall(text.lower())).difference(asked)
