@@ -56,8 +56,10 @@ def test_what_cannot_teach_is_refused_before_any_model_is_loaded(stack):
     write(stack.folder, rows(12))
     assert "too few labels" in stack.run("train", "labels.jsonl", "-o", "ours").stderr
     stack.worker(judge_model="facts")
+    write(stack.folder, [{"query": "Who?", "response": "Ada.", "context": "It was Ada."}])
     stack.run("batch", "labels.jsonl", "-o", "out.jsonl", "--method", "grounding")
     assert "no chat model judged" in stack.run("train", "out.jsonl", "-o", "ours").stderr
+    write(stack.folder, rows(12))
     lacking = stack.run("eval", "labels.jsonl", "--judge", "nli:./ours")
     assert (lacking.returncode, "no such folder" in lacking.stderr) == (2, True)
     (stack.folder / "ours").mkdir()
