@@ -170,9 +170,13 @@ class Amount(Fact):
     def _into(self, other: "Amount") -> tuple[float, float] | None:
         if self.unit and other.unit:
             return conversion(self.unit, other.unit)
-        if self.unit == "percent" and other.value < 1 <= self.value:
+        if self._is_percentage_of(other):
             return 0.01, 0.0
-        return (100.0 if other.unit == "percent" and self.value < 1 <= other.value else 1.0), 0.0
+        return (100.0 if other._is_percentage_of(self) else 1.0), 0.0
+
+    def _is_percentage_of(self, bare: "Amount") -> bool:
+        """Whether the bare number is a fraction of 1, as 0.002 is beside 0.2%."""
+        return self.unit == "percent" and bare.value < (1 if self.value >= 1 else self.value / 10)
 
 
 def numbers_in_digits(text: str, language: Language) -> Iterator[Fact]:

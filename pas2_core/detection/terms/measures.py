@@ -66,7 +66,7 @@ _UNIT = re.compile(
     rf"""[ \xa0\u202f-]?(?:
         (?:°\ ?|º|degrees?\ )?(?P<scale>Celsius|celsius|Fahrenheit|fahrenheit|(?<=[°º ])[CF]\b|℃|℉)
       | (?<=\d\d)(?P<letter>[CF])\b | (?P<degree>°|degrees?\b)
-      | (?P<ampere>(?<=\ )A(?=[.,;)]|\Z)) | (?P<cent>cents?\b|¢)
+      | (?P<ampere>(?<=\ )A(?=[.,;)]|\Z)) | (?P<cent>(?:cents?|fen|pence)\b|¢)
       | (?P<percent>[%％]|per\ ?cent(?:age)?\b|pct\b|Prozent\b)
       | (?P<currency>{_CURRENCY})s?(?![a-z\d])
       | (?:business|working|calendar)\ (?P<days>days?)\b

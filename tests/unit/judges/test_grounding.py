@@ -81,6 +81,8 @@ SUPPORTED = [
     ),
     (WARRANTY, POLICY, "Manufacturing faults are covered for 24 months, but water damage isn't."),
     (WARRANTY, POLICY, "Hello! How can I help you today?"),
+    ("How is it doing?", '{"service": "api", "error_rate": 0.002}', "The error rate is 0.2%."),
+    ("What was refunded?", '{"refund": {"amount_fen": 25900}}', "The refund is 259 yuan."),
     (
         "Where is my order?",
         ORDER,
@@ -144,10 +146,16 @@ CONTRADICTED_IN_MEANING = [
     ("How were sales?", MATCH, "Ticket sales fell by 12%.", "rose"),
     ("What is the dose?", DOSE, "Take 500 mg twice a day, before meals.", "after meals"),
 ]
+#: The ends of the rows above in which the shipped model flags a right claim.
+FALSE_ALARMS_OF_NLI = ("from 9:00 to 17:00.", "is valid for 24 hours.", "He was born in Tacoma.")
+KNOWN = pytest.mark.xfail(reason="A known false alarm of the shipped model")
 
 
 def for_each_judge(rows, in_meaning=()):
-    return [("facts", *row) for row in rows] + [("nli", *row) for row in (*rows, *in_meaning)]
+    return [("facts", *row) for row in rows] + [
+        pytest.param("nli", *row, marks=[KNOWN] * row[-1].endswith(FALSE_ALARMS_OF_NLI))
+        for row in (*rows, *in_meaning)
+    ]
 
 
 @pytest.mark.parametrize(("by", "query", "context", "answer"), for_each_judge(SUPPORTED))

@@ -46,12 +46,12 @@ _MOST_CANDIDATES = 3
 _MOST_ANSWERS = 5
 #: Between two answers, the weight of comparing words and figures. The model's score has the rest.
 #: The second weight is for two short replies, when the model is at least `_SURE`.
-_BY_WORDS, _BY_WORDS_IF_SURE = 0.7, 0.4
+_BY_WORDS, _BY_WORDS_IF_SURE = 0.7, 0.35
 #: The least risk of two answers with a conflict that the model cannot explain away.
 _CERTAIN = 0.8
 _SURE = 0.9
 #: Up to these scores, a screen spares the paid judge. They were chosen on the dev parts.
-_CLEAR_BY_EVIDENCE, _CLEAR_BY_ANSWERS = 0.2, 0.08
+_CLEAR_BY_EVIDENCE, _CLEAR_BY_ANSWERS = 0.03, 0.05
 
 
 class NliJudge:
