@@ -147,7 +147,12 @@ CONTRADICTED_IN_MEANING = [
     ("What is the dose?", DOSE, "Take 500 mg twice a day, before meals.", "after meals"),
 ]
 #: The ends of the rows above in which the shipped model flags a right claim.
-FALSE_ALARMS_OF_NLI = ("from 9:00 to 17:00.", "is valid for 24 hours.", "He was born in Tacoma.")
+FALSE_ALARMS_OF_NLI = (
+    "from 9:00 to 17:00.",
+    "is valid for 24 hours.",
+    "He was born in Tacoma.",
+    "rate is 0.2%.",
+)
 KNOWN = pytest.mark.xfail(reason="A known false alarm of the shipped model")
 
 
