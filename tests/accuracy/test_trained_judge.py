@@ -33,8 +33,8 @@ def test_everyday_replies():
     caught, alarms = (fmean(s > 0.5 for s, label in scores if label == w) for w in (True, False))
     print(f"AUROC {auroc(scores):.3f}, caught {caught:.0%}, false alarms {alarms:.0%}")
     assert auroc(scores) >= 0.79
-    assert caught >= 0.57
-    assert alarms <= 0.2
+    assert caught >= 0.5
+    assert alarms <= 0.15
 
 
 def test_what_facts_cannot_see():

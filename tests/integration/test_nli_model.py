@@ -1,3 +1,4 @@
+import shlex
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +11,7 @@ from pas2_core.detection.ticket import Ticket
 from pas2_core.errors import SettingsError
 from pas2_core.models import CheckRequest, CheckState, Models
 from pas2_core.settings import Settings
+from tests.support.stack import ROOT
 
 pytestmark = pytest.mark.timeout(900)  # The first test on a machine downloads the model.
 
@@ -90,6 +92,18 @@ REPORT = (
 def test_grounding_reads_meaning(check, claim, supported):
     (judged,) = check("Summarise the report.", claim, context=REPORT).claims
     assert (judged.status == "supported") == supported
+
+
+def test_the_readmes_first_command_marks_only_the_wrong_claim(check):
+    command = (
+        (ROOT / "README.md").read_text().split("```sh\n")[1].partition("python3 run.py test")[0]
+    )
+    words = shlex.split(command.replace("\\\n", ""))
+    query, context, reply = (
+        words[words.index(flag) + 1] for flag in ("check", "--context", "--response")
+    )
+    claims = check(query, reply, context=context).claims
+    assert [claim.status for claim in claims] == ["supported", "supported", "unsupported"]
 
 
 def test_a_claim_in_quite_other_words_quotes_its_own_evidence(check):

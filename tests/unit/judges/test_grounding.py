@@ -150,7 +150,6 @@ CONTRADICTED_IN_MEANING = [
 FALSE_ALARMS_OF_NLI = (
     "from 9:00 to 17:00.",
     "is valid for 24 hours.",
-    "He was born in Tacoma.",
     "rate is 0.2%.",
 )
 KNOWN = pytest.mark.xfail(reason="A known false alarm of the shipped model")

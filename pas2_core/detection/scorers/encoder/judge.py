@@ -23,6 +23,8 @@ from .model import Model, Odds
 from .sharing import Read, SharedModel
 from .windows import Planner, opening, replies_window
 
+#: Taken from the log-odds of a claim with no fault, since one false alarm flags a whole answer.
+_BENEFIT_OF_DOUBT = 0.7
 #: What each fault adds to a claim's log-odds. The model has the last word on those that a
 #: rewording can explain, and none on an identifier.
 _FAULT_WEIGHTS: dict[Kind, float] = {
@@ -51,7 +53,7 @@ _BY_WORDS, _BY_WORDS_IF_SURE = 0.7, 0.35
 _CERTAIN = 0.8
 _SURE = 0.9
 #: Up to these scores, a screen spares the paid judge. They were chosen on the dev parts.
-_CLEAR_BY_EVIDENCE, _CLEAR_BY_ANSWERS = 0.03, 0.05
+_CLEAR_BY_EVIDENCE, _CLEAR_BY_ANSWERS = 0.015, 0.05
 
 
 class NliJudge:
@@ -184,13 +186,9 @@ def _reworded(claim: Checked, planner: Planner, read: Read, is_wrong: bool) -> l
 
 
 def _with_faults(risk: float, faults: Sequence[Fault]) -> float:
-    if not faults:
-        return risk
     log_odds = math.log((risk + 1e-9) / (1 - risk + 1e-9))
-    raised = logistic(
-        log_odds
-        + max(_FAULT_WEIGHTS[each.kind] + _RIVAL_WEIGHT * bool(each.against) for each in faults)
-    )
+    weights = (_FAULT_WEIGHTS[each.kind] + _RIVAL_WEIGHT * bool(each.against) for each in faults)
+    raised = logistic(log_odds + max(weights, default=-_BENEFIT_OF_DOUBT))
     certain = any(fault.kind == "missing_identifier" and fault.against for fault in faults)
     return max(raised, _OTHER_IDENTIFIER * certain)
 
