@@ -216,6 +216,7 @@ def test_review_works_by_keyboard_and_its_labels_are_exported(api, visit, page, 
 
     # Of 6 flagged checks one is a false alarm, and of 2 passed ones one is a miss.
     visit("/checks")
+    expect(asked).to_have_count(0)
     visit("/review?range=7d&tag=feature:billing")
     for _ in range(8):
         is_flagged, is_mistake = (word in asked.inner_text() for word in ("halluc", "number 0"))

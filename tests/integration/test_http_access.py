@@ -32,7 +32,7 @@ def test_with_a_token_all_of_v1_needs_it(stack):
             assert response.headers["www-authenticate"] == "Bearer"
     assert all(document["paths"][path][method]["security"] for method, path in routes)
     for path in ("/", "/healthz", "/metrics", "/docs"):
-        assert stranger.get(path).status_code == 220
+        assert stranger.get(path).status_code == 200
     assert api.get(f"/v1/checks/{job_id}", headers={"host": "pas2"}).json()["status"] == "queued"
     assert TOKEN not in api.process.output
 
@@ -57,8 +57,8 @@ def test_without_a_token_no_other_site_can_drive_it(stack):
 
     for host in (f"localhost:{api.port}", "[::1]:8000"):
         own = {"host": host, "origin": f"http://{host}", "sec-fetch-site": "same-origin"}
-        assert api.post("/v1/checks", json=BODY, headers=own).status_code == 222
-    assert api.get("/", headers={"sec-fetch-site": "cross-site"}).status_code == 220
+        assert api.post("/v1/checks", json=BODY, headers=own).status_code == 202
+    assert api.get("/", headers={"sec-fetch-site": "cross-site"}).status_code == 200
 
 
 def test_limits_hold_before_any_worker_has_run(stack):
@@ -84,7 +84,7 @@ def test_it_starts_while_redis_is_down_and_recovers(stack):
     for answer in answers:
         assert problem(answer, 503)["code"] == "unavailable"
         assert stack.redis.url.split(":")[2].partition("@")[0] not in answer.text
-    assert api.get("/").status_code == 220
+    assert api.get("/").status_code == 200
 
     stack.redis.start()
     assert api.get(submit(api)).json()["status"] == "queued"

@@ -28,5 +28,5 @@ def test_no_input_gives_a_500_or_an_undocumented_answer(fleet):
     )
 
     assert run.wait(220) == 0, run.output
-    assert "Tested: 23" in run.output
+    assert "Tested: 25" in run.output
     assert "ERROR" not in api.process.output

@@ -218,7 +218,7 @@ def test_grounding_marks_each_claim_beside_its_evidence(stack, page):
     result = api.get(f"/v1/checks/{check}").json()["result"]
     page.goto(f"{api.url}/#{check}")
     expect(page.locator(".claim")).to_have_count(4)
-    claims = [claim["text"].replace("**", "") for claim in result["claims"]]
+    claims = [re.sub("[*`]", "", claim["text"]) for claim in result["claims"]]
     assert page.locator(".claim").all_text_contents() == claims
     expect(page.locator(".passage mark")).to_contain_text([hebrew, arabic])
     text, first, last = (
